@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.22)
+project(hannan VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Repeated decisions that provably approach the best fixed choice in hindsight")
+
+option(HANNAN_PROGRAM "Build the hannan command" ON)
+option(HANNAN_THREADS "Use threads" ON)
+option(HANNAN_PYTHON "Build the Python extension" OFF)
+option(HANNAN_TESTS "Build the C tests, and treat warnings as errors" OFF)
+set(HANNAN_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# No contraction: a fused multiply-add happens where the source says so, on every processor.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math
+                    -Wall -Wextra -Wshadow -Wvla -Wno-unused-parameter
+                    -Wno-missing-field-initializers $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
+                    $<$<BOOL:${HANNAN_TESTS}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE)
+if(HANNAN_SANITIZE)
+  add_compile_options(-g -fsanitize=${HANNAN_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${HANNAN_SANITIZE})
+endif()
+
+include(cmake/library.cmake)
+if(HANNAN_PROGRAM)
+  include(cmake/program.cmake)
+endif()
+if(HANNAN_PYTHON)
+  include(cmake/python.cmake)
+endif()
+if(HANNAN_TESTS)
+  enable_testing()
+  include(cmake/tests.cmake)
+endif()

@@ -1,0 +1,13 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+file(GLOB extension_sources CONFIGURE_DEPENDS python/ext/*.c)
+Python_add_library(_core MODULE ${extension_sources})
+target_compile_definitions(_core PRIVATE Py_LIMITED_API=0x030B0000)
+target_include_directories(_core SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
+target_link_libraries(_core PRIVATE hannan_static)
+set_target_properties(_core PROPERTIES SUFFIX .abi3.so)
+if(SKBUILD)
+  install(TARGETS _core DESTINATION hannan COMPONENT python)
+else()
+  set_target_properties(_core PROPERTIES
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_SOURCE_DIR}/python/hannan)
+endif()

@@ -1,0 +1,11 @@
+/* The whole public interface. */
+#ifndef HANNAN_H
+#define HANNAN_H
+
+#include <hannan/base.h>
+#include <hannan/field.h>
+#include <hannan/learner.h>
+#include <hannan/set.h>
+#include <hannan/smoothing.h>
+
+#endif

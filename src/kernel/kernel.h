@@ -1,0 +1,97 @@
+/* The vector kernels. kernels.c is compiled once per instruction set, each time filling in this
+ * table, and every table gives the same bits. */
+#ifndef HN_KERNEL_KERNEL_H
+#define HN_KERNEL_KERNEL_H
+
+#include "kernel/random.h"
+
+#include <stdbool.h>
+
+/* Sampling works on blocks of this many draws, one in each lane. */
+enum { HN_BLOCK = 8 };
+
+/* Kernels may touch this many elements past the end of a `work` array or of generated noise. */
+enum { HN_PADDING = 64 };
+
+typedef enum {
+    HN_GAUSSIAN,
+    HN_GUMBEL,
+    HN_LOGISTIC,
+    HN_LAPLACE,
+    HN_UNIFORM,
+    HN_EXPONENTIAL,
+    HN_LAW_COUNT
+} hn_law;
+
+/* A block of perturbed scores: in lane l, score i is scores[i] + eta * noise[i * HN_BLOCK + l]. */
+typedef struct {
+    const double *scores;
+    const float *noise;
+    double eta;
+} hn_draws;
+
+typedef struct {
+    double low, high; /* both NaN if any entry is */
+} hn_range;
+
+typedef struct {
+    double paid, sum, squares;
+} hn_cost_sums;
+
+/* Gaussian smoothing on the simplex: see smoothing/gaussian_simplex.c. */
+typedef struct hn_quadrature hn_quadrature;
+
+typedef struct {
+    const char *name;
+
+    /* arrays.h */
+    hn_range (*range)(const double *x, size_t n);
+    double (*largest)(const double *x, size_t n);            /* NaN if any entry is */
+    size_t (*find)(const double *x, size_t n, double value); /* the first equal entry, or n */
+    double (*sum)(const double *x, size_t n);
+    double (*dot)(const double *x, const double *y, size_t n);
+    /* out = a * x + b * y */
+    void (*blend)(double *out, double a, const double *x, double b, const double *y, size_t n);
+    /* reduced = factor * cost - shift, with its sum, its squared norm and its dot with `decision`
+     */
+    hn_cost_sums (*reduce_cost)(const double *cost, double factor, double shift,
+                                const double *decision, double *reduced, size_t n);
+    /* Adds to running totals, keeping what rounding drops. */
+    void (*accumulate)(double *totals, double *dropped, const double *x, size_t n);
+
+    /* softmax.h: the sum of exp((x - top) * scale), and if `weights`, the terms over their sum. */
+    double (*softmax)(const double *x, size_t n, double top, double scale, double *weights);
+
+    /* threshold.h: weights = max((x - top) * scale - tau, 0)^power, for power 1 or 2, with the tau
+     * that makes them sum to 1. `top` is the largest x, and `weights` is optional. Returns
+     * tau + the sum of max(..., 0)^(power + 1) / (power + 1), whose gradient they are. */
+    double (*threshold)(const double *x, size_t n, double top, double scale, int power,
+                        double *weights, double *work);
+    /* out = h * (v - the h-weighted mean of v) * scale, where h is `weights` raised to `exponent`:
+     * 1, 1/2 or 0. This is the Hessian of the entropy, Tsallis and Euclidean smoothings. */
+    void (*weighted_centering)(const double *weights, double exponent, const double *v,
+                               double scale, double *out, size_t n);
+
+    /* quadrature.h: returns the value above the top score, in units of eta. */
+    double (*quadrature)(const hn_quadrature *job);
+
+    /* noise.h: `count` standard variates, from the stream's first 2^32 counters after `drawn`. */
+    void (*noise)(hn_law law, hn_random stream, float *noise, size_t count);
+    /* The index of each lane's highest perturbed score. */
+    void (*leaders)(const hn_draws *draws, size_t n, uint32_t leaders[HN_BLOCK]);
+    /* Replaces a block's noise by the slope of the law's negative log density there. */
+    void (*density_slopes)(hn_law law, float *noise, size_t n);
+    /* Each lane's dot of `vector` with its noise. */
+    void (*lane_dots)(const float *noise, const double *vector, size_t n, double dots[HN_BLOCK]);
+} hn_kernels;
+
+/* Chosen once, at load. */
+extern const hn_kernels *hn_kernel;
+
+/* The tables that this processor can run, best first, and then NULL. */
+const hn_kernels *hn_runnable_kernels(size_t index);
+
+/* The Euclidean norm, which neither overflows nor underflows. */
+double hn_norm(const double *x, size_t n);
+
+#endif

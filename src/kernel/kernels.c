@@ -1,0 +1,26 @@
+/* Compiled once for each instruction set, with HN_ISA set to its name. */
+#include "kernel/arrays.h"
+#include "kernel/noise.h"
+#include "kernel/quadrature.h"
+#include "kernel/softmax.h"
+#include "kernel/threshold.h"
+
+const hn_kernels HN_ISA_TABLE = {
+    .name = HN_ISA,
+    .range = range,
+    .largest = largest,
+    .find = find,
+    .sum = sum,
+    .dot = dot,
+    .blend = blend,
+    .reduce_cost = reduce_cost,
+    .accumulate = accumulate,
+    .softmax = softmax,
+    .threshold = threshold,
+    .weighted_centering = weighted_centering,
+    .quadrature = quadrature,
+    .noise = noise,
+    .leaders = leaders,
+    .density_slopes = density_slopes,
+    .lane_dots = lane_dots,
+};

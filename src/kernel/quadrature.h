@@ -1,0 +1,209 @@
+/* Gaussian smoothing on the simplex. The scores become a few moments for each bin, the integrals
+ * run over bins, and each bin's result is a polynomial that its scores then evaluate. */
+#ifndef HN_KERNEL_QUADRATURE_H
+#define HN_KERNEL_QUADRATURE_H
+
+#include "kernel/quadrature_job.h"
+#include "kernel/vec.h"
+
+enum {
+    ROWS_PER_BIN = HN_ROWS_PER_UNIT / HN_BINS_PER_UNIT,
+    GROUP = 4,    /* nodes, or bins, worked on together */
+    BATCH = 256,  /* scores placed at a time */
+    COPIES = 4,   /* of the moments, so that a crowded bin does not make every addition wait */
+    CROWD = 2048, /* from this many scores on, the copies are worth clearing */
+};
+
+typedef struct {
+    int bin_count, node_count;
+    int bin[HN_MAX_BINS + GROUP]; /* the occupied ones, from the top score down */
+    hn_polynomial moments[COPIES][HN_MAX_BINS + 1];
+    double cdf[HN_MAX_NODES]; /* of the highest perturbed score, at each node */
+} integral;
+
+typedef struct {
+    int64_t bin[BATCH];
+    double u[BATCH];
+} places;
+
+/* Scores too low to matter, and only they, go to the bin after the last. */
+INLINE size_t place_scores(const hn_quadrature *job, size_t start, places *out) {
+    size_t n = job->n - start < BATCH ? job->n - start : BATCH;
+    const double *scores = job->scores + start, top = job->top;
+    const double scale = job->scale * HN_BINS_PER_UNIT, beyond = job->bins;
+    EACH_VECTOR(n, {
+        vec depth = (top - vread(scores + i, count, top)) * scale;
+        depth = vmax(vmin(depth, vsplat(beyond)), vsplat(0));
+        vec rounded = depth + ROUNDER;
+        mask bin = (mask)rounded - (mask)vsplat(ROUNDER);
+        memcpy(out->bin + i, &bin, sizeof bin);
+        vstore(out->u + i, 2 * (depth - (rounded - ROUNDER)));
+    });
+    return n;
+}
+
+/* Adds size * (1, u, ..., u^7). Each power is a product of u, u^2 and u^4, by its bits. */
+INLINE void add_powers(hn_polynomial *moments, double u, double size) {
+    static const int64_t exponents[HN_BLOCK] = {0, 1, 2, 3, 4, 5, 6, 7};
+    vec one = vsplat(1), first = vsplat(u), second = first * first, fourth = second * second;
+    UNROLLED for (size_t part = 0; part < PARTS; part++) {
+        mask k;
+        memcpy(&k, exponents + part * LANES, sizeof k);
+        vec low = vselect((k & 1) != 0, first, one) * vselect((k & 2) != 0, second, one) * size;
+        double *sums = moments->term + part * LANES;
+        vstore(sums, vfma(low, vselect((k & 4) != 0, fourth, one), vload(sums)));
+    }
+}
+
+/* Sums into moments[0] the powers of every score's place, times its entry of `sizes`, if any. */
+INLINE void gather_moments(const hn_quadrature *job, const double *sizes,
+                           hn_polynomial moments[COPIES][HN_MAX_BINS + 1]) {
+    size_t copies = job->n < CROWD ? 1 : COPIES, used = (size_t)job->bins + 1;
+    for (size_t c = 0; c < copies; c++) memset(moments[c], 0, used * sizeof(hn_polynomial));
+    places placed;
+    for (size_t start = 0; start < job->n; start += BATCH) {
+        size_t n = place_scores(job, start, &placed);
+        for (size_t i = 0; i < n; i++) {
+            hn_polynomial *sums = &moments[i & (copies - 1)][placed.bin[i]];
+            add_powers(sums, placed.u[i], sizes ? sizes[start + i] : 1);
+        }
+    }
+    for (size_t c = 1; c < copies; c++) {
+        for (size_t b = 0; b < used; b++) {
+            for (size_t k = 0; k < HN_BLOCK; k++) moments[0][b].term[k] += moments[c][b].term[k];
+        }
+    }
+}
+
+/* For a group of nodes from `node` down: the sum over all scores of the table's function. */
+INLINE void sum_over_scores(const hn_quadrature *job, const integral *in,
+                            const hn_polynomial *table, const hn_polynomial *moments, int node,
+                            double *out) {
+    const ptrdiff_t stride = job->stride, lowest = job->first_row - (node + GROUP - 1) * stride;
+    block sums[GROUP] = {0};
+    for (int b = 0; b < in->bin_count; b++) {
+        ptrdiff_t row = lowest + (ptrdiff_t)in->bin[b] * ROWS_PER_BIN;
+        if (row > HN_TOP_ROW) break;
+        block moment = block_load(moments[in->bin[b]].term);
+        UNROLLED for (ptrdiff_t g = 0; g < GROUP; g++) {
+            block terms = block_load(table[row + (GROUP - 1 - g) * stride].term);
+            UNROLLED for (int p = 0; p < PARTS; p++) {
+                sums[g].part[p] = vfma(moment.part[p], terms.part[p], sums[g].part[p]);
+            }
+        }
+    }
+    UNROLLED for (int g = 0; g < GROUP; g++) out[node + g] = block_sum(sums[g]);
+}
+
+/* For one bin: the sum over the nodes of factor * hazard, as a polynomial. */
+INLINE block sum_over_nodes(const hn_quadrature *job, const integral *in, const double *factor,
+                            int bin) {
+    const ptrdiff_t stride = job->stride, first = job->first_row + (ptrdiff_t)bin * ROWS_PER_BIN;
+    block sums[GROUP] = {0};
+    for (ptrdiff_t node = in->node_count - GROUP; node >= 0; node -= GROUP) {
+        if (first - (node + GROUP - 1) * stride > HN_TOP_ROW) break;
+        UNROLLED for (ptrdiff_t g = 0; g < GROUP; g++) {
+            block terms = block_load(job->hazard[first - (node + g) * stride].term);
+            UNROLLED for (int p = 0; p < PARTS; p++) {
+                sums[g].part[p] = vfma(vsplat(factor[node + g]), terms.part[p], sums[g].part[p]);
+            }
+        }
+    }
+    UNROLLED for (int p = 0; p < PARTS; p++) {
+        sums[0].part[p] = (sums[0].part[p] + sums[1].part[p]) + (sums[2].part[p] + sums[3].part[p]);
+    }
+    return sums[0];
+}
+
+/* Walks down the nodes until the distribution function vanishes. Returns its sum over them. */
+INLINE double find_cdf(const hn_quadrature *job, integral *in) {
+    in->bin_count = 0;
+    for (int b = 0; b < job->bins; b++) {
+        in->bin[in->bin_count] = b;
+        in->bin_count += in->moments[0][b].term[0] > 0;
+    }
+    int nodes = 0;
+    do {
+        sum_over_scores(job, in, job->log_cdf, in->moments[0], nodes, in->cdf);
+        nodes += GROUP;
+    } while (in->cdf[nodes - 1] > -28 && nodes < HN_MAX_NODES &&
+             job->first_row >= (nodes + GROUP - 1) * job->stride);
+    in->node_count = nodes;
+    block total = {0};
+    EACH_VECTOR((size_t)nodes, {
+        vec cdf = vexp(vread(in->cdf + i, count, -INFINITY));
+        vwrite(in->cdf + i, count, cdf);
+        block_push(&total, cdf, vsplat(1));
+    });
+    return block_sum(total);
+}
+
+INLINE double evaluate(const hn_polynomial *polynomial, double u) {
+    double value = polynomial->term[HN_BLOCK - 1];
+    UNROLLED for (int k = HN_BLOCK - 2; k >= 0; k--) value = fma(value, u, polynomial->term[k]);
+    return value;
+}
+
+/* w_i = the integral of F h_i, scaled to sum to 1. */
+static void spread_weights(const hn_quadrature *job, integral *in) {
+    hn_polynomial *weight = in->moments[1];
+    block masses = {0};
+    for (int b = 0; b < in->bin_count; b++) {
+        block terms = sum_over_nodes(job, in, in->cdf, in->bin[b]);
+        block moment = block_load(in->moments[0][in->bin[b]].term);
+        block_store(weight[in->bin[b]].term, terms);
+        UNROLLED for (int p = 0; p < PARTS; p++) block_push(&masses, terms.part[p], moment.part[p]);
+    }
+    weight[job->bins] = (hn_polynomial){0};
+    double share = 1 / block_sum(masses);
+    places placed;
+    for (size_t start = 0; start < job->n; start += BATCH) {
+        size_t n = place_scores(job, start, &placed);
+        double *out = job->weights + start;
+        for (size_t i = 0; i < n; i++)
+            out[i] = share * evaluate(&weight[placed.bin[i]], placed.u[i]);
+    }
+}
+
+/* (H v)_i = (v_i * the integral of F h_i sum_j h_j - the integral of F h_i sum_j h_j v_j) / eta. */
+static void spread_hvp(const hn_quadrature *job, integral *in) {
+    double plain[HN_MAX_NODES], weighted[HN_MAX_NODES];
+    for (int node = 0; node < in->node_count; node += GROUP) {
+        sum_over_scores(job, in, job->hazard, in->moments[0], node, plain);
+    }
+    gather_moments(job, job->vector, in->moments);
+    for (int node = 0; node < in->node_count; node += GROUP) {
+        sum_over_scores(job, in, job->hazard, in->moments[0], node, weighted);
+        for (int g = node; g < node + GROUP; g++) {
+            plain[g] *= in->cdf[g];
+            weighted[g] *= in->cdf[g];
+        }
+    }
+    hn_polynomial *own = in->moments[0], *others = in->moments[1];
+    for (int b = 0; b < in->bin_count; b++) {
+        block_store(own[in->bin[b]].term, sum_over_nodes(job, in, plain, in->bin[b]));
+        block_store(others[in->bin[b]].term, sum_over_nodes(job, in, weighted, in->bin[b]));
+    }
+    own[job->bins] = others[job->bins] = (hn_polynomial){0};
+    double scale = job->scale * job->stride / HN_ROWS_PER_UNIT;
+    places placed;
+    for (size_t start = 0; start < job->n; start += BATCH) {
+        size_t n = place_scores(job, start, &placed);
+        for (size_t i = 0; i < n; i++) {
+            double pull = job->vector[start + i] * evaluate(&own[placed.bin[i]], placed.u[i]);
+            job->hvp[start + i] = scale * (pull - evaluate(&others[placed.bin[i]], placed.u[i]));
+        }
+    }
+}
+
+static double quadrature(const hn_quadrature *job) {
+    integral in;
+    gather_moments(job, NULL, in.moments);
+    double cdf_sum = find_cdf(job, &in);
+    if (job->weights) spread_weights(job, &in);
+    if (job->hvp) spread_hvp(job, &in);
+    /* The mean is the highest node less the integral of F below it, by the trapezoid rule. */
+    return HN_LOWEST_Z + (job->first_row + job->stride * (0.5 - cdf_sum)) / HN_ROWS_PER_UNIT;
+}
+
+#endif

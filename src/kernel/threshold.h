@@ -1,0 +1,79 @@
+/* Sparse weights on the simplex: its projection, and Tsallis smoothing. */
+#ifndef HN_KERNEL_THRESHOLD_H
+#define HN_KERNEL_THRESHOLD_H
+
+#include "kernel/vec.h"
+
+/* Writes each (x - top) * scale that is above `floor` to `kept`, which may be x. */
+INLINE size_t keep_above(const double *x, size_t n, double top, double scale, double floor,
+                         double *kept) {
+    size_t found = 0;
+    EACH_VECTOR(n, {
+        vec v = (vread(x + i, count, -INFINITY) - top) * scale;
+        unsigned above = vbits(v > floor);
+        vstore(kept + found, vpack(v, above));
+        found += (size_t)__builtin_popcount(above);
+    });
+    return found;
+}
+
+/* Newton's step towards the tau at which the p-norm of max(z - tau, 0) is 1. That norm is convex,
+ * so the steps rise to the root, and an entry that falls below tau stays there. */
+INLINE double threshold_step(const double *z, size_t n, double tau, int power) {
+    block heights = {0}, squares = {0};
+    EACH_VECTOR(n, {
+        vec height = vread(z + i, count, tau) - tau;
+        block_push(&heights, height, vsplat(1));
+        block_push(&squares, height, height);
+    });
+    if (power == 1) return (block_sum(heights) - 1) / (double)n;
+    double total = block_sum(squares);
+    return (total - sqrt(total)) / block_sum(heights);
+}
+
+static double threshold(const double *x, size_t n, double top, double scale, int power,
+                        double *weights, double *work) {
+    double tau = -1; /* the top entry alone has weight 1 here */
+    size_t alive = keep_above(x, n, top, scale, tau, work);
+    for (;;) {
+        double step = threshold_step(work, alive, tau, power);
+        tau += step;
+        if (!(step > -1e-14 * tau)) break;
+        alive = keep_above(work, alive, 0, 1, tau, work);
+    }
+    if (weights) {
+        EACH_VECTOR(n, {
+            vec height = vmax((vread(x + i, count, 0) - top) * scale - tau, vsplat(0));
+            vwrite(weights + i, count, power == 1 ? height : height * height);
+        });
+    }
+    block moment = {0};
+    EACH_VECTOR(alive, {
+        vec height = vread(work + i, count, tau) - tau;
+        block_push(&moment, height, power == 1 ? height : height * height);
+    });
+    return tau + block_sum(moment) / (power + 1);
+}
+
+INLINE vec raised(vec weights, double exponent) {
+    if (exponent == 1) return weights;
+    return exponent > 0 ? vsqrt(weights) : vselect(weights > 0.0, vsplat(1), vsplat(0));
+}
+
+static void weighted_centering(const double *weights, double exponent, const double *v,
+                               double scale, double *out, size_t n) {
+    block mass = {0}, moment = {0};
+    EACH_VECTOR(n, {
+        vec h = raised(vread(weights + i, count, 0), exponent);
+        vwrite(out + i, count, h);
+        block_push(&mass, h, vsplat(1));
+        block_push(&moment, h, vread(v + i, count, 0));
+    });
+    double mean = block_sum(moment) / block_sum(mass);
+    EACH_VECTOR(n, {
+        vec centred = (vread(v + i, count, 0) - mean) * scale;
+        vwrite(out + i, count, vread(out + i, count, 0) * centred);
+    });
+}
+
+#endif

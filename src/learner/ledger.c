@@ -1,0 +1,82 @@
+/* The ledger says what is known of a run, and withholds a bound whose conditions were not met. */
+#include "base/field.h"
+#include "learner/learner.h"
+
+#define FIGURE(name, help) HN_FIELD(hn_ledger, name, HN_REAL, help)
+
+const hn_field *hn_ledger_fields(void) {
+    static const hn_field fields[] = {
+        HN_FIELD(hn_ledger, rounds, HN_COUNT, "rounds played"),
+        FIGURE(total, "the total charged"),
+        FIGURE(best_fixed_total, "the total of the best fixed choice in hindsight"),
+        FIGURE(regret, "how much worse the total is than that"),
+        FIGURE(bound, "the most that the regret is proved to be"),
+        HN_FIELD(hn_ledger, charged, HN_TEXT, "which decision was charged"),
+        HN_FIELD(hn_ledger, regret_kind, HN_TEXT, "whether the regret is exact"),
+        HN_FIELD(hn_ledger, bound_kind, HN_TEXT, "when the bound holds"),
+        FIGURE(eta, "the amount of smoothing in the next decision"),
+        FIGURE(deviation, "the summed squared error of the hints"),
+        FIGURE(wealth, "what 1 has grown to"),
+        FIGURE(best_fixed_wealth, "the wealth of the best rebalanced portfolio in hindsight"),
+        FIGURE(discounted_regret, "the regret, with each round discounted by its age"),
+        FIGURE(discounted_bound, "the most that the discounted regret is proved to be"),
+        FIGURE(underestimation, "the final maximum less its smoothing"),
+        FIGURE(overestimation, "what adding smoothing has cost"),
+        FIGURE(divergence, "what deciding before seeing each cost has cost"),
+        {0},
+    };
+    return fields;
+}
+
+hn_status hn_find_cheapest(hn_learner *learner, const double *totals, hn_error *error) {
+    const hn_set *set = learner->set;
+    hn_kernel->blend(learner->scratch, -1, totals, 0, totals, set->dim);
+    return set->type->argmax(set, learner->scratch, learner->vertex, learner->work, error);
+}
+
+static hn_status settle_linear(hn_learner *learner, hn_ledger *ledger, hn_error *error) {
+    const hn_accounts *accounts = &learner->accounts;
+    size_t n = learner->dim;
+    double sign = learner->options.maximize ? -1 : 1, shifts = hn_sum_value(accounts->shifts);
+    if (shifts != 0) shifts *= learner->set->fixed_sum;
+    ledger->total = sign * (hn_sum_value(accounts->paid) + shifts) + 0;
+
+    hn_kernel->blend(learner->scratch, 1, accounts->totals, 1, accounts->dropped, n);
+    hn_status status = hn_find_cheapest(learner, learner->scratch, error);
+    /* A relaxed set may be unable to find its best point. The rest of the ledger still holds. */
+    if (status == HN_BAD_VALUE && learner->set->relaxed) return HN_OK;
+    HN_TRY(status);
+    double best = hn_kernel->dot(learner->vertex, accounts->totals, n);
+    double dropped = hn_kernel->dot(learner->vertex, accounts->dropped, n);
+    ledger->best_fixed_total = sign * (best + dropped + shifts) + 0;
+    ledger->regret = (accounts->paid.rounded - best) + (accounts->paid.dropped - dropped);
+    return HN_OK;
+}
+
+hn_status hn_learner_ledger(hn_learner *learner, hn_ledger *ledger, hn_error *error) {
+    bool linear = learner->loss == HN_LINEAR;
+    *ledger = (hn_ledger){.rounds = learner->accounts.rounds,
+                          .charged = learner->options.play,
+                          .regret_kind = linear ? "exact" : "upper bound"};
+    for (const hn_field *field = hn_ledger_fields(); field->name; field++) {
+        if (field->type == HN_REAL) *(double *)hn_field_in(field, ledger) = NAN;
+    }
+    HN_TRY(settle_linear(learner, ledger, error));
+    HN_TRY(learner->method->report(learner, ledger, error));
+    if (!linear) ledger->total = ledger->best_fixed_total = NAN;
+    if (learner->loss == HN_LOG_WEALTH) {
+        ledger->total = 0 - hn_sum_value(learner->accounts.log_wealth);
+        ledger->wealth = exp(-ledger->total);
+    }
+
+    /* A convex loss at a random point is not bounded by its linearisation at the mean. Dropping a
+     * relaxed set's unplayed part is free only if no cost is negative. */
+    bool random = learner->charges_samples || learner->options.samples;
+    if ((random && !linear) || (learner->set->relaxed && learner->accounts.saw_negative)) {
+        ledger->bound = ledger->discounted_bound = NAN;
+    }
+    if (!isnan(ledger->bound) || !isnan(ledger->discounted_bound)) {
+        ledger->bound_kind = random ? "in expectation" : "every run";
+    }
+    return HN_OK;
+}

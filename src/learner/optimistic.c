@@ -1,0 +1,88 @@
+/* Optimistic descent: a second step along a hint, by default the last cost, so that regret follows
+ * how much the costs change. The step is diameter / sqrt(Z), where Z sums the hints' squared
+ * errors. */
+#include "learner/learner.h"
+#include "learner/two_step.h"
+
+#include <string.h>
+
+typedef struct {
+    hn_two_step steps;
+    double *hint;
+    double root_deviation;
+} optimistic;
+
+static void visit(void *self, hn_visitor *v) {
+    hn_learner *learner = self;
+    optimistic *o = learner->own;
+    hn_two_step_visit(&o->steps, v);
+    hn_visit_reals(v, "hint", &o->hint, learner->dim);
+    hn_visit_real(v, "root_deviation", &o->root_deviation);
+}
+
+static hn_status project(void *context, const double *point, double *nearest, hn_error *error) {
+    hn_learner *learner = context;
+    return learner->set->type->project(learner->set, point, nearest, learner->work, error);
+}
+
+static hn_status start(hn_learner *learner, hn_error *error) {
+    optimistic *o = learner->own;
+    HN_TRY(hn_check_descent_options(learner, error));
+    o->steps.dim = learner->dim;
+    o->steps.project = project;
+    o->steps.context = learner;
+    HN_TRY(hn_allocate(visit, learner, error));
+    memcpy(o->steps.anchor, learner->set->center, learner->dim * sizeof(double));
+    memcpy(learner->decision, learner->set->center, learner->dim * sizeof(double));
+    return HN_OK;
+}
+
+/* 0 stands for the infinite step that holds while every hint has been right. */
+static double step_at(const hn_learner *learner, double root_deviation) {
+    if (learner->options.step != 0) return learner->options.step;
+    return root_deviation < HN_POSITIVE ? 0 : learner->set->diameter / root_deviation;
+}
+
+static hn_status move(hn_learner *learner, const double *gradient, double step,
+                      const hn_round *hint, double next_step, hn_error *error) {
+    optimistic *o = learner->own;
+    size_t size = learner->dim * sizeof(double);
+    bool trusting = next_step == 0 && hint->norm > 0;
+    if (trusting) HN_TRY(hn_find_cheapest(learner, hint->cost, error));
+    HN_TRY(hn_two_step_advance(&o->steps, gradient, step, hint->cost, next_step, error));
+    memcpy(learner->decision, trusting ? learner->vertex : o->steps.play, size);
+    memcpy(o->hint, hint->cost, size);
+    return HN_OK;
+}
+
+static hn_status update(hn_learner *learner, const hn_round *round, hn_error *error) {
+    optimistic *o = learner->own;
+    size_t n = learner->dim;
+    double *miss = learner->scratch;
+    hn_kernel->blend(miss, 1, round->cost, -1, o->hint, n);
+    double surprise =
+        hn_norm_within(learner->set, miss, hn_kernel->sum(miss, n), hn_kernel->dot(miss, miss, n));
+    double root_deviation = hypot(o->root_deviation, surprise);
+    double step = step_at(learner, o->root_deviation), next_step = step_at(learner, root_deviation);
+    HN_TRY(move(learner, round->cost, step != 0 ? step : next_step, round, next_step, error));
+    o->root_deviation = root_deviation;
+    return HN_OK;
+}
+
+static hn_status hint(hn_learner *learner, const hn_round *guess, hn_error *error) {
+    const optimistic *o = learner->own;
+    return move(learner, NULL, 0, guess, step_at(learner, o->root_deviation), error);
+}
+
+static hn_status report(hn_learner *learner, hn_ledger *ledger, hn_error *error) {
+    const hn_set *set = learner->set;
+    double root = ((optimistic *)learner->own)->root_deviation, step = learner->options.step;
+    ledger->deviation = root * root;
+    /* Lemma 4 of Chiang, Lee and Lu, summed over the rounds. */
+    ledger->bound = step == 0 ? 2 * set->diameter * root
+                              : (set->radius * set->radius / step + step * root * root) / 2;
+    return HN_OK;
+}
+
+const hn_method hn_optimistic_method = {
+    "optimistic", sizeof(optimistic), start, visit, update, report, hint};

@@ -1,0 +1,69 @@
+#include "learner/schedule.h"
+
+static void choose_eta(hn_schedule *s) {
+    if (s->rule == HN_RULE_FIXED) return;
+    if (s->width == 0) { /* the set is a single point */
+        s->eta = 0;
+    } else if (s->rule == HN_RULE_GAP) {
+        s->eta = s->divergence / s->width;
+    } else {
+        s->eta = sqrt(s->beta / s->alpha) * hypot(s->range, s->root_squares);
+    }
+    if (s->eta < HN_POSITIVE) s->eta = 0;
+}
+
+hn_schedule hn_schedule_start(hn_rule rule, double setting, const hn_smoothing *smoothing) {
+    hn_constants c = smoothing->constants;
+    hn_schedule s = {.rule = rule,
+                     .alpha = c.alpha,
+                     .beta = c.beta,
+                     .omega = c.half_range ? 2 : smoothing->set->diameter,
+                     .range = setting,
+                     .sampled = smoothing->options.samples > 0,
+                     .width = c.alpha,
+                     .eta = setting};
+    if (rule == HN_RULE_GAP) s.eta = 0;
+    if (rule == HN_RULE_ROOT) choose_eta(&s);
+    return s;
+}
+
+void hn_schedule_visit(hn_schedule *s, hn_visitor *v) {
+    hn_visit_real(v, "width", &s->width);
+    hn_visit_real(v, "eta", &s->eta);
+    hn_visit_real(v, "last_eta", &s->last_eta);
+    hn_visit_real(v, "gap", &s->divergence);
+    hn_visit_real(v, "capped", &s->capped);
+    hn_visit_real(v, "root_squares", &s->root_squares);
+    hn_visit_real(v, "largest", &s->largest);
+}
+
+/* These pass over a NaN limit, which stands for an unknown one. */
+static double at_most(double x, double limit) { return x > limit ? limit : x; }
+static double at_least(double x, double limit) { return x < limit ? limit : x; }
+
+void hn_schedule_advance(hn_schedule *s, double size, double divergence, double discount) {
+    double spread = s->omega * size;
+    double cap = at_most(spread, s->eta > 0 ? s->beta * size * (size / (2 * s->eta)) : INFINITY);
+    /* Only rounding takes a divergence outside its limits. One draw's may exceed the cap. */
+    divergence = size > 0 ? at_most(at_least(divergence, 0), s->sampled ? spread : cap) : 0;
+    s->divergence = discount * (s->divergence + divergence);
+    s->capped = discount * (s->capped + cap);
+    s->largest = discount * at_least(s->largest, size);
+    s->last_eta = discount * s->eta;
+    if (s->rule == HN_RULE_ROOT || s->sampled) {
+        s->root_squares = discount * hypot(s->root_squares, size);
+    }
+    choose_eta(s);
+}
+
+double hn_schedule_bound(const hn_schedule *s) {
+    if (s->alpha == 0) return 0;
+    /* Lemma 2, with Lemma 10 for the overestimation and the caps for the divergences. */
+    if (s->rule != HN_RULE_GAP) return s->alpha * s->last_eta + s->capped;
+    if (!s->sampled) return 2 * s->divergence;
+    /* One run's divergences bound nothing when they are sampled, but their mean is at most this. */
+    double smooth = s->width * s->beta;
+    double mean = fmin(sqrt(smooth + s->omega * s->omega) * s->root_squares,
+                       sqrt(smooth) * s->root_squares + s->omega * s->largest);
+    return s->width > 0 ? (1 + s->alpha / s->width) * mean : NAN;
+}

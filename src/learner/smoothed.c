@@ -1,0 +1,257 @@
+/* Gradient-based prediction (Algorithm 1): play the gradient of a smoothing at the running score.
+ * Follow the leader is the case of no smoothing at all. */
+#include "base/field.h"
+#include "learner/learner.h"
+#include "learner/schedule.h"
+
+enum { DEFAULT_SAMPLES = 64, WIDTH_SAMPLES = 256 };
+
+/* Rows of the smoothing's noise, so that each use has its own. */
+enum { FOR_MEAN, FOR_SAMPLE, FOR_WIDTH };
+
+/* The potential at a round's start. Only on a relaxed set is its gradient not the decision. */
+typedef struct {
+    double *scores, *gradient;
+    double value;
+} position;
+
+typedef struct {
+    hn_smoothing *smoothing; /* NULL for the leader */
+    hn_schedule schedule;
+    position now, next;
+    double *next_decision;
+    double earned;     /* discounted */
+    double last_value; /* the last round's potential at the present scores */
+    double overestimation, divergence;
+} smoothed;
+
+static void visit(void *self, hn_visitor *v) {
+    hn_learner *learner = self;
+    smoothed *s = learner->own;
+    size_t n = learner->dim;
+    hn_schedule_visit(&s->schedule, v);
+    hn_visit_reals(v, "scores", &s->now.scores, n);
+    hn_visit_real(v, "value", &s->now.value);
+    hn_visit_real(v, "earned", &s->earned);
+    hn_visit_real(v, "last_value", &s->last_value);
+    hn_visit_real(v, "overestimation", &s->overestimation);
+    hn_visit_real(v, "divergence", &s->divergence);
+    hn_visit_scratch(v, &s->next.scores, n, sizeof(double));
+    hn_visit_scratch(v, &s->next_decision, n, sizeof(double));
+    if (learner->set->relaxed) {
+        hn_visit_reals(v, "gradient", &s->now.gradient, n);
+        hn_visit_scratch(v, &s->next.gradient, n, sizeof(double));
+    }
+    if (v->mode == HN_FREEING) hn_smoothing_free(s->smoothing);
+}
+
+/* With no smoothing any leader will do. On the simplex, tied leaders share the weight. */
+static hn_status follow_leader(hn_learner *learner, const hn_job *job, hn_error *error) {
+    const hn_set *set = learner->set;
+    size_t n = set->dim;
+    double *leader = job->gradient ? job->gradient : learner->scratch;
+    if (set->type == &hn_simplex_type) {
+        size_t tied = 0;
+        for (size_t i = 0; i < n; i++) tied += job->scores[i] == job->top;
+        for (size_t i = 0; i < n; i++)
+            leader[i] = job->scores[i] == job->top ? 1 / (double)tied : 0;
+        if (job->value) *job->value = job->top;
+        return HN_OK;
+    }
+    HN_TRY(set->type->argmax(set, job->scores, leader, learner->work, error));
+    if (job->decision) memcpy(job->decision, leader, n * sizeof *leader);
+    if (job->value) *job->value = hn_kernel->dot(leader, job->scores, n);
+    return HN_OK;
+}
+
+static hn_status evaluate(hn_learner *learner, hn_job job, hn_error *error) {
+    hn_smoothing *smoothing = ((smoothed *)learner->own)->smoothing;
+    if (!smoothing) return follow_leader(learner, &job, error);
+    if (job.eta == 0 && job.gradient && job.top == 0 && hn_norm(job.scores, learner->dim) == 0) {
+        /* Every point leads, so start from the smoothing's own centre. */
+        if (job.value) *job.value = 0;
+        job.value = NULL;
+        job.eta = 1;
+    } else if (job.eta == 0) {
+        if (!learner->set->relaxed) return follow_leader(learner, &job, error);
+        job.samples = 1;
+    }
+    HN_TRY(smoothing->type->evaluate(smoothing, &job, error));
+    if (job.value) *job.value -= smoothing->constants.bias * job.eta;
+    return HN_OK;
+}
+
+static bool tracks_potential(const hn_learner *learner) {
+    const smoothed *s = learner->own;
+    return learner->options.explain || s->schedule.rule == HN_RULE_GAP;
+}
+
+/* Fills in a position from its scores, and writes the decision there. */
+static hn_status decide(hn_learner *learner, position *at, hn_job job, double *decision,
+                        hn_error *error) {
+    job.scores = at->scores;
+    job.value = tracks_potential(learner) ? &at->value : NULL;
+    job.gradient = at->gradient ? at->gradient : decision;
+    job.decision = at->gradient ? decision : NULL;
+    return evaluate(learner, job, error);
+}
+
+static hn_status update(hn_learner *learner, const hn_round *round, hn_error *error) {
+    smoothed *s = learner->own;
+    size_t n = learner->dim;
+    double discount = learner->options.discount, *scores = s->next.scores;
+    hn_kernel->blend(scores, 1, s->now.scores, -1, round->cost, n);
+    hn_job job = {.scores = scores,
+                  .top = hn_kernel->largest(scores, n),
+                  .eta = s->schedule.eta,
+                  .key = learner->accounts.rounds};
+
+    /* The Bregman divergence of this round's potential, which when sampling reuses its noise. */
+    double moved = 0, divergence = 0;
+    if (tracks_potential(learner)) {
+        job.value = &moved;
+        HN_TRY(evaluate(learner, job, error));
+        const double *gradient = s->now.gradient ? s->now.gradient : learner->decision;
+        divergence = moved - s->now.value + hn_kernel->dot(gradient, round->cost, n);
+    }
+    hn_schedule schedule = s->schedule;
+    bool half_range = s->smoothing && s->smoothing->constants.half_range;
+    hn_schedule_advance(&schedule, half_range ? round->half_range : round->norm, divergence,
+                        discount);
+    if (discount != 1) hn_kernel->blend(scores, discount, scores, 0, scores, n);
+    job = (hn_job){.top = discount * job.top, .eta = schedule.eta, .key = job.key + 1};
+    HN_TRY(decide(learner, &s->next, job, s->next_decision, error));
+
+    /* Lemma 2. A change of potential is counted once a round has been played with it. */
+    s->overestimation = discount * (s->overestimation + s->now.value - s->last_value);
+    s->divergence = discount * (s->divergence + moved - s->now.value + round->paid);
+    s->last_value = discount * moved;
+    s->earned = discount * (s->earned - round->paid);
+    s->schedule = schedule;
+    position before = s->now;
+    s->now = s->next;
+    s->next = before;
+    double *decision = learner->decision;
+    learner->decision = s->next_decision;
+    s->next_decision = decision;
+    return HN_OK;
+}
+
+static hn_status sample(hn_learner *learner, double *vertex, hn_error *error) {
+    smoothed *s = learner->own;
+    if (!s->smoothing) {
+        hn_learner_predict(learner, vertex);
+        return HN_OK;
+    }
+    if (!learner->options.samples) {
+        return HN_FAIL(error, HN_BAD_OPTION,
+                       "%s cannot sample a vertex of this %s set: use a noise",
+                       learner->options.method, learner->set->type->name);
+    }
+    hn_job job = {.scores = s->now.scores,
+                  .top = hn_kernel->largest(s->now.scores, learner->dim),
+                  .eta = s->schedule.eta,
+                  .gradient = learner->scratch,
+                  .key = learner->accounts.rounds,
+                  .row = FOR_SAMPLE,
+                  .samples = 1,
+                  .decision = vertex};
+    return evaluate(learner, job, error);
+}
+
+static hn_status report(hn_learner *learner, hn_ledger *ledger, hn_error *error) {
+    smoothed *s = learner->own;
+    double discount = learner->options.discount, best;
+    /* The state has already been discounted for the coming round. */
+    double bound = s->smoothing ? hn_schedule_bound(&s->schedule) / discount : NAN;
+    *(discount == 1 ? &ledger->bound : &ledger->discounted_bound) = bound;
+    ledger->eta = s->schedule.eta;
+    if ((discount == 1 && !learner->options.explain) || isnan(ledger->regret)) return HN_OK;
+
+    hn_job job = {.scores = s->now.scores,
+                  .top = hn_kernel->largest(s->now.scores, learner->dim),
+                  .value = &best};
+    HN_TRY(follow_leader(learner, &job, error));
+    if (discount != 1) ledger->discounted_regret = (best - s->earned) / discount;
+    if (!learner->options.explain) return HN_OK;
+    ledger->underestimation = (best - s->last_value) / discount;
+    ledger->overestimation = s->overestimation / discount;
+    ledger->divergence = s->divergence / discount;
+    return HN_OK;
+}
+
+static hn_status make_smoothing(hn_learner *learner, hn_error *error) {
+    smoothed *s = learner->own;
+    hn_learner_options *o = &learner->options;
+    if (hn_is(o->method, "leader")) return HN_OK;
+    hn_smoothing_options options = {.method = hn_is(o->method, "auto") ? NULL : o->method,
+                                    .samples = o->samples,
+                                    .seed = o->seed,
+                                    .threads = o->threads};
+    hn_smoothing *made;
+    HN_TRY(hn_smoothing_make(&made, learner->set, &options, DEFAULT_SAMPLES, error));
+    hn_smoothing_free(s->smoothing);
+    s->smoothing = made;
+    o->samples = made->options.samples;
+    return HN_OK;
+}
+
+/* The set's Gaussian width, the mean of (Phi(u) + Phi(-u)) / 2: the unit that turns divergence
+ * into smoothing. Upper bounds on it are far too large in practice. */
+static hn_status measure_width(smoothed *s, hn_error *error) {
+    double ahead, behind;
+    hn_job job = {.scores = s->now.scores,
+                  .eta = 1,
+                  .value = &ahead,
+                  .row = FOR_WIDTH,
+                  .samples = WIDTH_SAMPLES};
+    HN_TRY(s->smoothing->type->evaluate(s->smoothing, &job, error));
+    job.eta = -1;
+    job.value = &behind;
+    HN_TRY(s->smoothing->type->evaluate(s->smoothing, &job, error));
+    s->schedule.width = fmax((ahead + behind) / 2, 0);
+    return HN_OK;
+}
+
+static hn_status start_schedule(hn_learner *learner, hn_error *error) {
+    smoothed *s = learner->own;
+    hn_learner_options *o = &learner->options;
+    if (o->step != 0) {
+        return HN_FAIL(error, HN_BAD_OPTION, "step is for descent and optimistic, not for %s",
+                       o->method);
+    }
+    if (!s->smoothing) {
+        s->schedule.rule = HN_RULE_FIXED;
+        if (!o->rule && o->eta == 0 && o->range == 0 && !o->samples) return HN_OK;
+        return HN_FAIL(error, HN_BAD_OPTION, "leader takes no rule, eta, range or samples");
+    }
+    if (!o->rule) o->rule = o->eta != 0 ? "fixed" : o->range != 0 ? "root" : "gap";
+    if (hn_is(o->rule, "fixed") != (o->eta != 0) || (o->range != 0 && !hn_is(o->rule, "root"))) {
+        return HN_FAIL(error, HN_BAD_OPTION,
+                       "rule is %s, but eta goes with the fixed rule, and range with the root rule",
+                       o->rule);
+    }
+    hn_rule rule = o->eta != 0 ? HN_RULE_FIXED : hn_is(o->rule, "gap") ? HN_RULE_GAP : HN_RULE_ROOT;
+    double setting = hn_is(o->rule, "paper") ? 1 : o->eta + o->range;
+    s->schedule = hn_schedule_start(rule, setting, s->smoothing);
+    if (rule == HN_RULE_GAP && o->samples) return measure_width(s, error);
+    if (rule == HN_RULE_FIXED || !isnan(s->schedule.alpha + s->schedule.eta)) return HN_OK;
+    return HN_FAIL(error, HN_BAD_OPTION, "the %s rule needs to know the size of this %s set",
+                   o->rule, learner->set->type->name);
+}
+
+static hn_status start(hn_learner *learner, hn_error *error) {
+    smoothed *s = learner->own;
+    HN_TRY(hn_allocate(visit, learner, error));
+    HN_TRY(make_smoothing(learner, error));
+    HN_TRY(start_schedule(learner, error));
+    return decide(learner, &s->now, (hn_job){.eta = s->schedule.eta}, learner->decision, error);
+}
+
+const hn_method hn_smoothed_method = {.size = sizeof(smoothed),
+                                      .start = start,
+                                      .visit = visit,
+                                      .update = update,
+                                      .report = report,
+                                      .sample = sample,
+                                      .rethread = make_smoothing};

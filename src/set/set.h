@@ -1,0 +1,104 @@
+/* What a decision set must provide, and what the rest of the library may ask of one. */
+#ifndef HN_SET_SET_H
+#define HN_SET_SET_H
+
+#include "kernel/kernel.h"
+
+#include <hannan/set.h>
+
+#include <math.h>
+#include <stdatomic.h>
+
+/* A vertex by its nonzero coordinates, each listed once; the arrays have room for the set's
+ * `max_support`. The last `unplayed` count towards the maximum, but are left out of the decision
+ * handed to the user: see `relaxed`. */
+typedef struct {
+    size_t count, unplayed;
+    uint32_t *index;
+    double *amount;
+} hn_vertex;
+
+/* Only `argmax` is required. `work` has the set's `work_size` bytes, and belongs to the calling
+ * thread. Inputs have been checked, and never overlap outputs. */
+typedef struct {
+    const char *name;
+    bool masks; /* a score of -inf rules its coordinate out */
+    hn_status (*argmax)(const hn_set *set, const double *scores, double *point, void *work,
+                        hn_error *error);
+    /* argmax for a block of draws at once, where that is faster than one at a time. */
+    hn_status (*argmax_block)(const hn_set *set, const hn_draws *draws,
+                              hn_vertex vertices[HN_BLOCK], void *work, hn_error *error);
+    hn_status (*project)(const hn_set *set, const double *point, double *nearest, void *work,
+                         hn_error *error);
+    /* The projection's derivative at `point`, times `vector`. Without it, differences are used. */
+    void (*project_slope)(const hn_set *set, const double *point, const double *nearest,
+                          const double *vector, double *out);
+    /* A random vertex whose mean is `point`. */
+    void (*draw)(const hn_set *set, const double *point, hn_random *random, double *vertex);
+    void (*release)(hn_set *set); /* frees what the type allocated itself */
+} hn_set_type;
+
+/* A type's own struct starts with this. Upper bounds will do for the sizes; NaN means unknown. */
+struct hn_set {
+    const hn_set_type *type;
+    atomic_size_t references;
+    size_t dim;
+    size_t work_size;
+    size_t max_support;   /* the most nonzero coordinates of a vertex; default dim */
+    uint64_t fingerprint; /* hn_set_describe's hash of everything that defines the set */
+    double *center;       /* a point of the hull if the set can project; default zeros */
+    double radius;        /* the greatest distance from the centre */
+    double diameter;
+    double log_vertices; /* ln of their number; default infinite */
+    double fixed_sum;    /* the sum of any point's coordinates, if all have the same */
+    bool serial;         /* its functions must stay on the calling thread */
+    /* argmax_block maximises over a larger set, whose extra part is `unplayed`, and which the sizes
+     * above describe. A bound then needs costs that are never negative. */
+    bool relaxed;
+};
+
+/* Allocates `size` zeroed bytes for a type's struct, and fills in the defaults above. */
+hn_status hn_set_new(hn_set **set, const hn_set_type *type, size_t size, size_t dim,
+                     hn_error *error);
+
+/* Adds a defining parameter to the fingerprint. It must have the same bytes on every machine. */
+void hn_set_describe(hn_set *set, const void *data, size_t size);
+
+/* Another reference, to be given back with hn_set_free. */
+hn_set *hn_set_keep(const hn_set *set);
+
+/* Fails at the first entry that is not finite. `what` names one entry: "the score". */
+hn_status hn_check_finite(const double *x, size_t n, const char *what, hn_error *error);
+
+/* Fails at the first entry that is NaN, or larger in size than `limit`. */
+hn_status hn_check_within(const double *x, size_t n, double limit, const char *what,
+                          hn_error *error);
+
+/* Checks what places or sizes a set: it stays within HN_MAX_EXTENT, so no product overflows. */
+hn_status hn_check_extent(const double *x, size_t n, const char *what, hn_error *error);
+hn_status hn_check_radius(double radius, hn_error *error);
+
+/* Checks scores for this set, and gives the largest. */
+hn_status hn_check_scores(const hn_set *set, const double *scores, double *top, hn_error *error);
+
+/* <point, scores>, where a masked score that the point leaves out counts for nothing. */
+double hn_score_of(const double *point, const double *scores, size_t n);
+
+/* A constant that can be taken from every entry of x, which lies in `range`, without changing any
+ * decision or making any entry larger. Taking it keeps small differences under a large offset. */
+static inline double hn_common_part(const hn_set *set, hn_range range) {
+    if (isnan(set->fixed_sum)) return 0;
+    return range.low > 0 ? range.low : range.high < 0 ? range.high : 0;
+}
+
+/* Writes the scores less their common part, and returns what that takes from any point's score. */
+double hn_shift_scores(const hn_set *set, const double *scores, double top, double *shifted);
+
+extern const hn_set_type hn_simplex_type, hn_ball_type, hn_box_type;
+
+typedef struct {
+    hn_set base;
+    double *lower, *upper;
+} hn_box;
+
+#endif

@@ -1,0 +1,84 @@
+/* Gaussian smoothing on the simplex, in linear time and with no special function per score.
+ *
+ * With s = (scores - top) / eta, the highest perturbed score has the distribution function
+ * F(x) = prod_j Ncdf(x - s_j), and w_i is the integral of F(x) h(x - s_i), where h = npdf / Ncdf.
+ * The trapezoid rule converges exponentially on these. Its nodes and the bins of scores share one
+ * grid, so that for a bin and a node, ln Ncdf and h are polynomials from one constant table. */
+#include "base/field.h"
+#include "base/parallel.h"
+#include "kernel/quadrature_job.h"
+#include "smoothing/gaussian.h"
+#include "smoothing/noise.h"
+
+static hn_polynomial log_cdf_table[HN_TABLE_ROWS], hazard_table[HN_TABLE_ROWS];
+
+/* Turns values at the points into the coefficients of their polynomial, through Newton's form. */
+static void interpolate(const double *points, double *terms) {
+    for (int k = 1; k < HN_BLOCK; k++) {
+        for (int j = HN_BLOCK - 1; j >= k; j--) {
+            terms[j] = (terms[j] - terms[j - 1]) / (points[j] - points[j - k]);
+        }
+    }
+    for (int k = HN_BLOCK - 2; k >= 0; k--) {
+        for (int j = k; j < HN_BLOCK - 1; j++) terms[j] -= points[k] * terms[j + 1];
+    }
+}
+
+static void fill_tables(void) {
+    double chebyshev[HN_BLOCK];
+    for (int j = 0; j < HN_BLOCK; j++) chebyshev[j] = cos(M_PI * (j + 0.5) / HN_BLOCK);
+    for (int row = 0; row < HN_TABLE_ROWS; row++) {
+        for (int j = 0; j < HN_BLOCK; j++) {
+            double z = HN_LOWEST_Z + (double)row / HN_ROWS_PER_UNIT +
+                       chebyshev[j] / (2 * HN_BINS_PER_UNIT);
+            hn_ramp lower = hn_noises[HN_GAUSSIAN].ramp(-fabs(z));
+            log_cdf_table[row].term[j] = z > 0 ? log1p(-lower.play) : log(lower.play);
+            hazard_table[row].term[j] = lower.curvature / (z > 0 ? 1 - lower.play : lower.play);
+        }
+        interpolate(chebyshev, log_cdf_table[row].term);
+        interpolate(chebyshev, hazard_table[row].term);
+    }
+}
+
+double hn_gaussian_simplex(const double *scores, size_t n, double top, double eta, double *weights,
+                           const double *vector, double *hvp) {
+    HN_ONCE(fill_tables);
+    const double digits = 25.4; /* -ln of the error allowed at each cut */
+    double crowd = n > 1 ? M_LN2 * (64 - __builtin_clzll(n - 1)) : M_LN2; /* at least ln n */
+    double reach = sqrt(2 * (crowd + digits));
+    hn_quadrature job = {
+        .log_cdf = log_cdf_table,
+        .hazard = hazard_table,
+        .scores = scores,
+        .vector = vector,
+        .n = n,
+        .top = top,
+        .scale = 1 / eta,
+        .first_row = (int)((reach - HN_LOWEST_Z) * HN_ROWS_PER_UNIT),
+        /* The more scores, the more sharply F rises. */
+        .stride = (int)(10.4 / sqrt(1 + 2 * crowd)),
+        /* w_i is at most Ncdf(s_i / sqrt(2)). */
+        .bins = (int)(M_SQRT2 * reach * HN_BINS_PER_UNIT),
+        .weights = weights,
+        .hvp = hvp,
+    };
+    return top + eta * hn_kernel->quadrature(&job);
+}
+
+static bool fits(const hn_set *set, const char *method) {
+    return set->type == &hn_simplex_type && hn_is(method, "gaussian");
+}
+
+static hn_status start(hn_smoothing *smoothing, hn_error *error) {
+    smoothing->constants = hn_noise_constants(HN_GAUSSIAN, smoothing->set, smoothing->unit);
+    return HN_OK;
+}
+
+static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *error) {
+    double value = hn_gaussian_simplex(job->scores, smoothing->set->dim, job->top, job->eta,
+                                       job->gradient, job->vector, job->hvp);
+    if (job->value) *job->value = value;
+    return HN_OK;
+}
+
+const hn_smoothing_type hn_gaussian_simplex_type = {fits, start, evaluate};

@@ -1,0 +1,66 @@
+/* Definition 3's parameters for each noise law, as sharp as is known for the set. alpha bounds
+ * E Phi(u) - bias, where the bias is the least <w, E u> over the set. */
+#include "smoothing/gaussian.h"
+#include "smoothing/noise.h"
+
+static double harmonic(size_t n) {
+    double sum = 0;
+    for (size_t k = n; k > 0; k--) sum += 1 / (double)k;
+    return sum;
+}
+
+/* v'Hv is at most 2 a^2 tr H, and a hazard rate of at most 1 gives eta H_ii <= w_i. */
+static hn_constants on_simplex(hn_law law, size_t dim, const double *zeros) {
+    double n = (double)dim;
+    hn_constants c = {.beta = 2, .bias = hn_noises[law].mean, .half_range = true};
+    switch (law) {
+    case HN_GAUSSIAN: /* Lemma 9 */
+        c.alpha = dim > 1 ? hn_gaussian_simplex(zeros, dim, 0, 1, NULL, NULL, NULL) : 0;
+        c.beta = 2 * c.alpha;
+        break;
+    case HN_GUMBEL:
+        c.alpha = log(n);
+        c.beta = 1;
+        break;
+    case HN_UNIFORM:
+        c.alpha = (n - 1) / (2 * n + 2);
+        c.beta = 2 * n;
+        break;
+    case HN_EXPONENTIAL: c.alpha = harmonic(dim) - 1; break;
+    default: c.alpha = harmonic(dim - 1);
+    }
+    return c;
+}
+
+static hn_constants on_box(const hn_noise *noise, const hn_box *box) {
+    double widths = 0, widest = 0, lowest = 0;
+    for (size_t i = 0; i < box->base.dim; i++) {
+        widths += box->upper[i] - box->lower[i];
+        widest = fmax(widest, box->upper[i] - box->lower[i]);
+        lowest += box->lower[i];
+    }
+    return (hn_constants){widths * noise->ramp(0).excess, widest * noise->peak_density,
+                          lowest * noise->mean, false};
+}
+
+/* Lemma 13, from the set's centre. Cauchy-Schwarz gives beta from the Fisher information; where the
+ * density jumps, a shift v moves the law by at most |v|_1 in total variation. */
+static hn_constants on_any_set(hn_law law, const hn_set *set) {
+    const hn_noise *noise = &hn_noises[law];
+    double n = (double)set->dim, spread = n * noise->variance;
+    /* The largest of V normal variables has a mean of at most sqrt(2 ln V) deviations. */
+    if (law == HN_GAUSSIAN) spread = fmin(spread, 2 * set->log_vertices);
+    bool level = !isnan(set->fixed_sum);
+    double tilt = level ? 0 : noise->mean * set->diameter * sqrt(n);
+    return (hn_constants){set->radius * sqrt(spread) + tilt,
+                          set->diameter * (noise->fisher > 0 ? noise->fisher / 2 : sqrt(n)),
+                          level ? noise->mean * set->fixed_sum : 0, false};
+}
+
+hn_constants hn_noise_constants(hn_law law, const hn_set *set, const double *zeros) {
+    if (set->type == &hn_simplex_type) return on_simplex(law, set->dim, zeros);
+    if (set->type == &hn_box_type) return on_box(&hn_noises[law], (const hn_box *)set);
+    if (set->type != &hn_ball_type || law != HN_GAUSSIAN) return on_any_set(law, set);
+    double peak = set->radius * hn_gaussian_ball(set->dim, 0).across; /* Lemma 12 */
+    return (hn_constants){peak * (double)set->dim, peak, 0, false};
+}

@@ -1,0 +1,78 @@
+/* Answers a query, one checked row at a time. */
+#include "base/parallel.h"
+#include "smoothing/smoothing.h"
+
+#include <string.h>
+
+enum { ENTRIES_PER_POLL = 1 << 14 };
+
+hn_status hn_hessian_by_columns(hn_smoothing *smoothing, const hn_job *job, double *hessian,
+                                hn_error *error) {
+    size_t n = smoothing->set->dim;
+    hn_job column = {.scores = job->scores,
+                     .vector = smoothing->unit,
+                     .top = job->top,
+                     .eta = job->eta,
+                     .key = job->key,
+                     .row = job->row};
+    for (size_t i = 0; i < n; i++) {
+        if (i % 16 == 15) HN_TRY(hn_poll(error));
+        column.hvp = hessian + i * n;
+        smoothing->unit[i] = 1;
+        hn_status status = smoothing->type->evaluate(smoothing, &column, error);
+        smoothing->unit[i] = 0;
+        HN_TRY(status);
+    }
+    return HN_OK;
+}
+
+static double *row_of(double *array, size_t row, size_t width) {
+    return array ? array + row * width : NULL;
+}
+
+static hn_status answer_row(hn_smoothing *smoothing, const hn_query *query, size_t row,
+                            hn_error *error) {
+    size_t n = smoothing->set->dim;
+    hn_job job = {.scores = query->scores + row * n,
+                  .vector = query->hvp ? query->vector + row * n : NULL,
+                  .eta = smoothing->options.eta,
+                  .value = row_of(query->value, row, 1),
+                  .gradient = row_of(query->gradient, row, n),
+                  .hvp = row_of(query->hvp, row, n),
+                  .key = query->key,
+                  .row = row,
+                  .value_error = row_of(query->value_error, row, 1),
+                  .gradient_error = row_of(query->gradient_error, row, n),
+                  .hvp_error = row_of(query->hvp_error, row, n)};
+    HN_TRY(hn_check_scores(smoothing->set, job.scores, &job.top, error));
+    if (job.vector) HN_TRY(hn_check_finite(job.vector, n, "the vector's entry", error));
+    if (job.value_error) *job.value_error = 0;
+    if (job.gradient_error) memset(job.gradient_error, 0, n * sizeof(double));
+    if (job.hvp_error) memset(job.hvp_error, 0, n * sizeof(double));
+    if (job.value || job.gradient || job.hvp) {
+        HN_TRY(smoothing->type->evaluate(smoothing, &job, error));
+    }
+    if (!query->hessian) return HN_OK;
+    return (smoothing->type->hessian ? smoothing->type->hessian : hn_hessian_by_columns)(
+        smoothing, &job, query->hessian + row * n * n, error);
+}
+
+hn_status hn_smoothing_evaluate(hn_smoothing *smoothing, const hn_query *query, hn_error *error) {
+    size_t n = smoothing->set->dim, rows = query->rows ? query->rows : 1, unpolled = 0;
+    if (query->hvp && !query->vector) return HN_FAIL(error, HN_BAD_VALUE, "hvp needs a vector");
+    if (query->hessian && n > HN_MAX_HESSIAN_DIM) {
+        return HN_FAIL(error, HN_BAD_VALUE,
+                       "the set has %zu coordinates, but a whole Hessian allows %d: use hvp", n,
+                       HN_MAX_HESSIAN_DIM);
+    }
+    for (size_t row = 0; row < rows; row++, unpolled += n) {
+        if (unpolled >= ENTRIES_PER_POLL) {
+            HN_TRY(hn_poll(error));
+            unpolled = 0;
+        }
+        hn_status status = answer_row(smoothing, query, row, error);
+        if (status == HN_BAD_VALUE && rows > 1) hn_error_locate(error, row, HN_NOWHERE);
+        HN_TRY(status);
+    }
+    return HN_OK;
+}

@@ -1,0 +1,134 @@
+#include "smoothing/smoothing.h"
+
+#include "base/field.h"
+#include "smoothing/noise.h"
+
+#include <stdlib.h>
+
+enum { DEFAULT_SAMPLES = 1000 };
+
+/* The exact ways, the more special first. Any noise can also be sampled, on any set. */
+static const hn_smoothing_type *const exact_types[] = {
+    &hn_gaussian_simplex_type,    &hn_gaussian_ball_type, &hn_noisy_box_type,
+    &hn_regularized_simplex_type, &hn_euclidean_type,
+};
+
+HN_CHOICES(regularizer_name, "entropy", "euclidean", "tsallis")
+
+const char *hn_smoothing_method(size_t index) {
+    return index < HN_LAW_COUNT ? hn_noises[index].name : regularizer_name(index - HN_LAW_COUNT);
+}
+
+const hn_field *hn_smoothing_option_fields(void) {
+    static const hn_field fields[] = {
+        HN_FIELD(hn_smoothing_options, method, HN_TEXT, "the noise or regularizer",
+                 .choice = hn_smoothing_method),
+        HN_FIELD(hn_smoothing_options, eta, HN_REAL, "the amount of smoothing", .low = HN_POSITIVE,
+                 .high = 1e300),
+        HN_FIELD(hn_smoothing_options, samples, HN_COUNT, "draws of noise to average", .low = 1,
+                 .high = HN_MAX_SAMPLES),
+        HN_FIELD(hn_smoothing_options, seed, HN_COUNT, "the seed of the noise"),
+        HN_THREADS_FIELD(hn_smoothing_options),
+        {0},
+    };
+    return fields;
+}
+
+const hn_field *hn_smoothness_fields(void) {
+    static const hn_field fields[] = {
+        HN_FIELD(hn_smoothness, alpha, HN_REAL, "the distance from the maximum, over eta"),
+        HN_FIELD(hn_smoothness, beta, HN_REAL, "the strong smoothness, times eta"),
+        HN_FIELD(hn_smoothness, norm, HN_TEXT, "the norm of the scores that beta refers to"),
+        HN_FIELD(hn_smoothness, samples, HN_COUNT, "draws averaged, or 0 if exact"),
+        {0},
+    };
+    return fields;
+}
+
+static const hn_smoothing_type *find_type(const hn_set *set, const char *method, bool sampled) {
+    for (size_t i = 0; !sampled && i < HN_LENGTH(exact_types); i++) {
+        const hn_smoothing_type *type = exact_types[i];
+        if (type->fits(set, method)) return type;
+    }
+    return hn_sampled_type.fits(set, method) ? &hn_sampled_type : NULL;
+}
+
+static hn_status refuse_pair(const hn_set *set, const char *method, hn_error *error) {
+    if (find_type(set, method, false)) {
+        return HN_FAIL(error, HN_BAD_OPTION, "%s has no noise to sample: leave out samples",
+                       method);
+    }
+    char fitting[200] = "";
+    for (size_t i = 0; hn_smoothing_method(i); i++) {
+        const char *other = hn_smoothing_method(i);
+        if (find_type(set, other, false)) hn_list_append(fitting, sizeof fitting, other);
+    }
+    return HN_FAIL(error, HN_BAD_OPTION, "%s does not work on this %s set, but these do: %s",
+                   method, set->type->name, fitting);
+}
+
+static void visit_memory(void *self, hn_visitor *v) {
+    hn_smoothing *s = self;
+    hn_visit_scratch(v, &s->work, s->set->work_size, 1);
+    hn_visit_scratch(v, &s->unit, s->set->dim, sizeof(double));
+    for (size_t i = 0; i < HN_LENGTH(s->scratch); i++) {
+        hn_visit_scratch(v, &s->scratch[i], s->set->dim, sizeof(double));
+    }
+}
+
+hn_status hn_smoothing_make(hn_smoothing **smoothing, const hn_set *set,
+                            const hn_smoothing_options *options, uint64_t default_samples,
+                            hn_error *error) {
+    *smoothing = NULL;
+    hn_smoothing_options chosen = options ? *options : (hn_smoothing_options){0};
+    HN_TRY(hn_fields_check(hn_smoothing_option_fields(), &chosen, error));
+    if (!chosen.method) chosen.method = hn_noises[HN_GAUSSIAN].name;
+    if (chosen.eta == 0) chosen.eta = 1;
+    const hn_smoothing_type *type = find_type(set, chosen.method, chosen.samples);
+    if (!type) return refuse_pair(set, chosen.method, error);
+    if (type == &hn_sampled_type && !chosen.samples) chosen.samples = default_samples;
+
+    hn_smoothing *made = calloc(1, sizeof *made);
+    if (!made) return HN_OUT_OF_MEMORY(error);
+    *made = (hn_smoothing){.type = type, .set = hn_set_keep(set), .options = chosen};
+    hn_status status = hn_allocate(visit_memory, made, error);
+    if (status == HN_OK) status = type->start(made, error);
+    if (status != HN_OK) {
+        hn_smoothing_free(made);
+        return status;
+    }
+    *smoothing = made;
+    return HN_OK;
+}
+
+hn_status hn_smoothing_new(hn_smoothing **smoothing, const hn_set *set,
+                           const hn_smoothing_options *options, hn_error *error) {
+    return hn_smoothing_make(smoothing, set, options, DEFAULT_SAMPLES, error);
+}
+
+void hn_smoothing_free(hn_smoothing *smoothing) {
+    if (!smoothing) return;
+    if (smoothing->type->release) smoothing->type->release(smoothing);
+    hn_release(visit_memory, smoothing);
+    hn_set_free(smoothing->set);
+    free(smoothing);
+}
+
+size_t hn_smoothing_dim(const hn_smoothing *smoothing) { return smoothing->set->dim; }
+
+hn_smoothness hn_smoothing_smoothness(const hn_smoothing *smoothing) {
+    hn_constants c = smoothing->constants;
+    return (hn_smoothness){c.alpha, c.beta, c.half_range ? "half-range" : "euclidean",
+                           smoothing->options.samples};
+}
+
+double hn_smoothing_best_eta(const hn_smoothing *smoothing, double squares) {
+    hn_constants c = smoothing->constants;
+    return c.alpha == 0 ? 0 : sqrt(c.beta * squares / (2 * c.alpha));
+}
+
+double hn_smoothing_bound(const hn_smoothing *smoothing, double eta, double squares) {
+    hn_constants c = smoothing->constants;
+    if (c.alpha == 0) return 0; /* the set is a single point */
+    return c.alpha * eta + (squares == 0 ? 0 : c.beta * squares / (2 * eta));
+}

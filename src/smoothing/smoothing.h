@@ -1,0 +1,67 @@
+/* What a smoothing must provide, and what learners may ask of one. */
+#ifndef HN_SMOOTHING_SMOOTHING_H
+#define HN_SMOOTHING_SMOOTHING_H
+
+#include "base/state.h"
+#include "set/set.h"
+
+#include <hannan/smoothing.h>
+
+/* One row of a query, already checked. Outputs that are NULL are not wanted. */
+typedef struct {
+    const double *scores, *vector;
+    double top; /* the largest score */
+    double eta;
+    double *value, *gradient, *hvp;
+    /* The rest concerns sampling only. */
+    uint64_t key, row;
+    uint64_t samples; /* in place of the smoothing's own number, if not 0 */
+    double *decision; /* the gradient without a relaxed set's unplayed part */
+    double *value_error, *gradient_error, *hvp_error;
+} hn_job;
+
+/* With bias * eta taken off its value, the smoothing lies between Phi and Phi + alpha * eta, and a
+ * cost of size a has a divergence of at most beta a^2 / (2 eta). NaN means unknown. */
+typedef struct {
+    double alpha, beta, bias;
+    bool half_range; /* a is half of max - min, and not the Euclidean norm */
+} hn_constants;
+
+typedef struct {
+    /* Whether this is the way to compute that method on that set. */
+    bool (*fits)(const hn_set *set, const char *method);
+    /* Fills in the constants, and whatever else the type keeps. */
+    hn_status (*start)(hn_smoothing *smoothing, hn_error *error);
+    hn_status (*evaluate)(hn_smoothing *smoothing, const hn_job *job, hn_error *error);
+    /* Optional: by default the Hessian is an hvp for each coordinate. */
+    hn_status (*hessian)(hn_smoothing *smoothing, const hn_job *job, double *hessian,
+                         hn_error *error);
+    void (*release)(hn_smoothing *smoothing); /* optional: frees `own` */
+} hn_smoothing_type;
+
+struct hn_smoothing {
+    const hn_smoothing_type *type;
+    hn_set *set;
+    hn_smoothing_options options; /* `samples` is 0 exactly when the smoothing is exact */
+    hn_constants constants;
+    void *own;
+    void *work;         /* the set's */
+    double *scratch[3]; /* of dim entries each, for the type */
+    double *unit;       /* for the default Hessian */
+};
+
+/* The names of the methods, and then NULL. */
+const char *hn_smoothing_method(size_t index);
+
+/* hn_smoothing_new, with the number of samples to use if there is no closed form. */
+hn_status hn_smoothing_make(hn_smoothing **smoothing, const hn_set *set,
+                            const hn_smoothing_options *options, uint64_t default_samples,
+                            hn_error *error);
+
+hn_status hn_hessian_by_columns(hn_smoothing *smoothing, const hn_job *job, double *hessian,
+                                hn_error *error);
+
+extern const hn_smoothing_type hn_gaussian_simplex_type, hn_gaussian_ball_type, hn_noisy_box_type,
+    hn_regularized_simplex_type, hn_euclidean_type, hn_sampled_type;
+
+#endif
