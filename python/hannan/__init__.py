@@ -1,0 +1,14 @@
+"""Repeated decisions that provably approach the best fixed choice in hindsight."""
+
+from hannan._core import instruction_set as instruction_set
+from hannan._core import version as _version
+from hannan._learner import Learner as Learner
+from hannan._record import Record as Record
+from hannan._sets import Ball as Ball
+from hannan._sets import Box as Box
+from hannan._sets import DecisionSet as DecisionSet
+from hannan._sets import Simplex as Simplex
+from hannan._smoothing import Estimate as Estimate
+from hannan._smoothing import Smoothing as Smoothing
+
+__version__ = _version

@@ -1,0 +1,99 @@
+"""Online learning on a decision set."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from hannan import _core
+from hannan._record import Array, Record, describe
+from hannan._sets import DecisionSet, handle_of
+
+
+class Learner:
+    """Decides, sees a cost for each coordinate, and approaches the best fixed point of `space`.
+
+    Nothing needs tuning. The options:
+
+    method    auto (Gaussian smoothing), any method of `Smoothing`, leader, descent, optimistic
+              or newton
+    rule      how the smoothing grows: gap (the default), root, paper (Theorems 8 and 11) or fixed
+    eta       a fixed amount of smoothing
+    step      a fixed step size, for descent and optimistic
+    range     for the root rule: the size of the largest cost, if known
+    discount  the share of the past kept each round
+    loss      linear; convex, if each cost is a loss's gradient; log-wealth, for price relatives
+    play      which decision is charged: the mean, or a sample
+    maximize  the costs are rewards
+    explain   split the regret into Lemma 2's three parts
+    samples   draws a round; by default exact if possible, and otherwise 64
+    """
+
+    def __init__(
+        self,
+        space: DecisionSet,
+        method: str = "auto",
+        seed: int = 0,
+        *,
+        rule: str | None = None,
+        eta: float | None = None,
+        step: float | None = None,
+        range: float | None = None,
+        discount: float = 1.0,
+        loss: str = "linear",
+        play: str = "mean",
+        maximize: bool = False,
+        explain: bool = False,
+        samples: int | None = None,
+        threads: int | None = None,
+    ) -> None:
+        options = {name: value for name, value in locals().items() if name not in ("self", "space")}
+        self._space = space
+        self._handle = _core.learner_new(handle_of(space), options)
+
+    @property
+    def space(self) -> DecisionSet:
+        """The decision set."""
+        return self._space
+
+    @property
+    def options(self) -> Record:
+        """The options in force, with the defaults filled in."""
+        return Record(_core.learner_options(self._handle))
+
+    def predict(self) -> Array:
+        """The mean decision for the coming round, a point of the set's convex hull."""
+        return _core.learner_predict(self._handle)
+
+    def sample(self) -> Array:
+        """One vertex, drawn with that mean. It stays the same until the next update."""
+        return _core.learner_sample(self._handle)
+
+    def update(self, cost: ArrayLike) -> None:
+        """Charge the decision for `cost`, and learn from it. An error changes nothing."""
+        _core.learner_update(self._handle, cost)
+
+    def hint(self, guess: ArrayLike) -> None:
+        """Give the optimistic method a guess at the coming cost, in place of the last cost."""
+        _core.learner_hint(self._handle, guess)
+
+    def run(self, costs: ArrayLike) -> Array:
+        """Play a round for each row of `costs`, and return the decisions that were charged."""
+        return _core.learner_run(self._handle, costs)
+
+    @property
+    def ledger(self) -> Record:
+        """The totals, the regret and its proved bound. What is unknown or unproved is None."""
+        return Record(_core.learner_ledger(self._handle), next=self.predict())
+
+    def __getstate__(self) -> dict[str, Any]:
+        saved = _core.learner_save(self._handle)
+        return {"space": self._space, "saved": saved, "threads": self.options.threads}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._space = state["space"]
+        self._handle = _core.learner_load(handle_of(self._space), state["saved"], state["threads"])
+
+    def __repr__(self) -> str:
+        return describe(self, self._space, **self.options)

@@ -1,0 +1,45 @@
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public data, which is not part of the repository."""
+    if "HANNAN_DATA" not in os.environ:
+        pytest.skip("HANNAN_DATA does not name the folder of public data")
+    return Path(os.environ["HANNAN_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def golden():
+    return lambda name: json.loads((ROOT / "tests/golden" / f"{name}.json").read_text())["cases"]
+
+
+@pytest.fixture(scope="session")
+def program():
+    return str(ROOT / "build/hannan")
+
+
+@pytest.fixture
+def cli(program, tmp_path):
+    """Runs hannan in the test's own folder, and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        command = [program, *map(str, arguments)]
+        options = {"cwd": tmp_path, "text": True, "timeout": 300, **options}
+        done = subprocess.run(command, capture_output=True, **options)
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
