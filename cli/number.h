@@ -1,0 +1,24 @@
+/* Doubles to and from text: exact, fast, and the same in every locale. */
+#ifndef HANNAN_CLI_NUMBER_H
+#define HANNAN_CLI_NUMBER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { NUMBER_TEXT_SIZE = 32 };
+
+/* True if all `size` bytes spell one finite number, such as -1.5e3. */
+bool number_parse(const char *text, size_t size, double *value);
+
+/* Writes the shortest text that reads back as `value`, with a final NUL. Returns its length. */
+size_t number_format(double value, char text[NUMBER_TEXT_SIZE]);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,68 @@
+/* The files that a run writes. They appear whole or not at all, and never replace an input or each
+ * other. A path may also be "-", a pipe or a device, which is written as the rows come.
+ *
+ *     outputs files = {0};
+ *     outputs_protect(&files, costs_path); outputs_protect_state(&files, state_path);
+ *     outputs_open(&files, common.output, &rows, error);
+ *     output_text(rows, name); output_numbers(rows, weights, n); output_end_row(rows, error);
+ *     outputs_commit(&files, error);
+ *     print the summary to outputs_summary_stream(&files);
+ *     outputs_close(&files);
+ *
+ * A NULL path protects nothing and gives a NULL output, on which every call does nothing. */
+#ifndef HANNAN_CLI_OUTPUT_H
+#define HANNAN_CLI_OUTPUT_H
+
+#include <hannan/base.h>
+
+#include <stdio.h>
+
+enum { OUTPUTS_MAX = 8 };
+
+typedef struct output output;
+
+typedef struct {
+    const char *inputs[OUTPUTS_MAX];
+    size_t input_count;
+    const char *state;
+    output *opened[OUTPUTS_MAX];
+    size_t count;
+} outputs;
+
+/* Name every input before opening any output. The state's lock and temporary file count too. */
+void outputs_protect(outputs *files, const char *input);
+void outputs_protect_state(outputs *files, const char *state);
+
+/* Open outputs before the work, so that a bad path fails at once. */
+hn_status outputs_open(outputs *files, const char *path, output **out, hn_error *error);
+
+/* Syncs every output, and only then gives each its name. Commit the state after this. */
+hn_status outputs_commit(outputs *files, hn_error *error);
+
+/* Standard output, or standard error if an output has taken it. */
+FILE *outputs_summary_stream(const outputs *files);
+
+/* Whether what was written can be taken back: not from standard output, a pipe or a device. */
+bool outputs_can_restart(const outputs *files);
+
+/* Empties every output, as a table's restart requires. */
+hn_status outputs_restart(outputs *files, hn_error *error);
+
+/* Frees the outputs, and discards any that were not committed. */
+void outputs_close(outputs *files);
+
+/* Any bytes, such as a report's. A failure is also kept for the commit to report. */
+hn_status output_write(output *out, const void *bytes, size_t size, hn_error *error);
+
+/* Hands what is buffered to a reader at the end of a pipe, for rows that come slowly. */
+hn_status output_flush(output *out, hn_error *error);
+
+/* CSV cells. Text that a spreadsheet would run as a formula gets an apostrophe in front. Numbers
+ * read back exactly, and NaN is an empty cell. output_end_row() reports any failure. */
+void output_text(output *out, const char *text);
+void output_texts(output *out, const char *const *texts, size_t count);
+void output_number(output *out, double value);
+void output_numbers(output *out, const double *values, size_t count);
+hn_status output_end_row(output *out, hn_error *error);
+
+#endif

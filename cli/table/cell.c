@@ -1,0 +1,162 @@
+#include "cell.h"
+
+#include "number.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#define NO_BREAK_SPACE "\xC2\xA0"
+#define NARROW_SPACE "\xE2\x80\xAF"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define MINUS_SIGN "\xE2\x88\x92"
+#define APOSTROPHE "\xE2\x80\x99"
+
+enum { LONGEST_NUMBER = 400 }; /* room for the largest double, written out */
+
+static bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/* Removes `start` from the front of the cell, if it is there. */
+static inline bool take(cell *c, const char *start) {
+    const size_t size = strlen(start);
+    if (c->size < size || memcmp(c->text, start, size) != 0) return false;
+    c->text += size;
+    c->size -= size;
+    return true;
+}
+
+static inline bool take_last(cell *c, const char *end) {
+    const size_t size = strlen(end);
+    if (c->size < size || memcmp(c->text + c->size - size, end, size) != 0) return false;
+    c->size -= size;
+    return true;
+}
+
+cell cell_of(const char *text) { return (cell){text, strlen(text)}; }
+
+cell cell_trim(cell c) {
+    while (take(&c, " ") || take(&c, "\t") || take(&c, NO_BREAK_SPACE) || take(&c, BYTE_ORDER_MARK))
+        continue;
+    while (take_last(&c, " ") || take_last(&c, "\t") || take_last(&c, NO_BREAK_SPACE)) continue;
+    return c;
+}
+
+bool cell_is(cell c, const char *word) {
+    return c.size == strlen(word) && strncasecmp(c.text, word, c.size) == 0;
+}
+
+bool cell_is_missing(cell c) {
+    static const char *const words[] = {"NA", "N/A", "#N/A", "NaN", "-NaN", "null", "None", "<NA>"};
+    if (c.size == 0) return true;
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (cell_is(c, words[i])) return true;
+    return false;
+}
+
+static size_t take_digits(cell *c, char **to) {
+    size_t count = 0;
+    for (; c->size && is_digit(*c->text); c->size--, count++) *(*to)++ = *c->text++;
+    return count;
+}
+
+static bool take_thousands_separator(cell *c, char mark) {
+    return (mark == '.' ? take(c, ",") : take(c, ".")) || take(c, " ") || take(c, "'") ||
+           take(c, NO_BREAK_SPACE) || take(c, NARROW_SPACE) || take(c, APOSTROPHE);
+}
+
+/* Copies the whole part without separators. Groups have three digits, or two in India's
+ * 12,34,567, so that 1,5 and 0,125 are never taken for thousands. */
+static bool take_whole_part(cell *c, char mark, char **to) {
+    const bool starts_with_zero = c->size && *c->text == '0';
+    size_t group = take_digits(c, to);
+    if (!take_thousands_separator(c, mark)) return true;
+    if (group < 1 || group > 3 || starts_with_zero) return false;
+    for (group = take_digits(c, to); take_thousands_separator(c, mark); group = take_digits(c, to))
+        if (group != 3 && (group != 2 || mark != '.')) return false;
+    return group == 3;
+}
+
+bool cell_number(cell c, char mark, double *value) {
+    if (mark == '.' && number_parse(c.text, c.size, value)) return true;
+    if (c.size >= LONGEST_NUMBER) return false;
+    char plain[LONGEST_NUMBER];
+    char *to = plain;
+    if (take(&c, "(")) { /* as accountants write a negative number */
+        if (!take_last(&c, ")")) return false;
+        *to++ = '-';
+    } else if (take(&c, "-") || take(&c, MINUS_SIGN)) {
+        *to++ = '-';
+    } else {
+        (void)take(&c, "+");
+    }
+    if (!c.size || !(is_digit(*c.text) || *c.text == mark)) return false;
+    if (!take_whole_part(&c, mark, &to)) return false;
+    if (mark == '.' ? take(&c, ".") : take(&c, ",")) *to++ = '.';
+    memcpy(to, c.text, c.size);
+    return number_parse(plain, (size_t)(to - plain) + c.size, value);
+}
+
+bool cell_is_number(cell c) {
+    double value = 0;
+    return cell_number(c, '.', &value) || cell_number(c, ',', &value);
+}
+
+bool cell_is_spoilt_number(cell c) {
+    static const char *const units[] = {"$", "%", "\xE2\x82\xAC", "\xC2\xA3", "\xC2\xA5"};
+    if (take(&c, "#")) return take_last(&c, "!") || take_last(&c, "?");
+    (void)take(&c, "-");
+    if (cell_is(c, "inf") || cell_is(c, "infinity")) return true;
+    for (size_t i = 0; i < sizeof units / sizeof *units; i++)
+        if (take(&c, units[i]) || take_last(&c, units[i])) return cell_is_number(cell_trim(c));
+    return take_last(&c, "-") && cell_is_number(c);
+}
+
+size_t cell_count_digits(cell c) {
+    size_t count = 0;
+    for (size_t i = 0; i < c.size; i++) count += is_digit(c.text[i]);
+    return count;
+}
+
+bool cell_has_any(cell c, const char *characters) {
+    for (; *characters; characters++)
+        if (memchr(c.text, *characters, c.size)) return true;
+    return false;
+}
+
+cell_excerpt cell_show(cell c) {
+    cell_excerpt shown = {{0}};
+    size_t size = c.size;
+    if (size >= sizeof shown.text) {
+        size = sizeof shown.text - sizeof "...";
+        while (size && (c.text[size] & 0xC0) == 0x80) size--; /* within a UTF-8 character */
+        memcpy(shown.text + size, "...", sizeof "...");
+    }
+    for (size_t i = 0; i < size; i++) shown.text[i] = (char)(c.text[i] ? c.text[i] : '?');
+    return shown;
+}
+
+/* Lower case can be half as long again in UTF-8. Bytes that the locale rejects are kept. */
+static void fold_into(cell c, char *to) {
+    while (c.size) {
+        mbstate_t state = {0};
+        wchar_t letter = 0;
+        size_t size = mbrtowc(&letter, c.text, c.size, &state);
+        if (size == 0 || size > c.size) {
+            size = 1;
+            *to++ = *c.text;
+        } else {
+            to += wcrtomb(to, (wchar_t)towlower(towupper((wint_t)letter)), &state);
+        }
+        c.text += size;
+        c.size -= size;
+    }
+    *to = '\0';
+}
+
+char *cell_fold(cell c) {
+    char *folded = malloc((2 * c.size) + 1);
+    if (folded) fold_into(c, folded);
+    return folded;
+}

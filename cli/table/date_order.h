@@ -1,0 +1,11 @@
+/* Settles whether 01/02/2024 is in January or February. */
+#ifndef HANNAN_CLI_TABLE_DATE_ORDER_H
+#define HANNAN_CLI_TABLE_DATE_ORDER_H
+
+#include "records.h"
+
+/* Gives the set of orders that the dates in `column` allow. If the prefix leaves that open, a
+ * regular file is read on until it is settled. Afterwards `r` is streaming, from its start. */
+hn_status date_order_settle(records *r, size_t column, unsigned *orders, hn_error *error);
+
+#endif

@@ -1,0 +1,284 @@
+#include "header.h"
+
+#include "date.h"
+#include "number.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { SAMPLE_ROWS = 100 };
+
+static bool is_value(cell c) {
+    date_readings readings;
+    return cell_is_number(c) || date_read(c, &readings);
+}
+
+/* Steps through the first rows. One that cannot be split ends them: it is reported later, if the
+ * separator was the right one. `*status` gets any other error. */
+static bool next_sample(records *r, hn_status *status, hn_error *error) {
+    if (r->rows_read >= SAMPLE_ROWS) return false;
+    const hn_status read = records_next(r, error);
+    if (read != HN_OK && !r->misquoted) *status = read;
+    return read == HN_OK && r->count > 0;
+}
+
+/* ---- The separator ---- */
+
+/* Excel's own convention: a first line such as sep=; */
+static hn_status read_sep_line(records *r, char *separator, hn_error *error) {
+    hn_status status = HN_OK;
+    r->separator = '=';
+    if (!next_sample(r, &status, error) || r->count != 2 || !cell_is(r->cells[0], "sep"))
+        return status;
+    *separator = (char)(r->cells[1].size ? r->cells[1].text[0] : '\t');
+    r->first_line = r->line + 1;
+    return HN_OK;
+}
+
+/* The right separator lays bare the most numbers and dates, or failing that splits the most rows.
+ */
+static hn_status score_separator(records *r, char separator, size_t *score, hn_error *error) {
+    hn_status status = records_restart(r, error);
+    r->separator = separator;
+    *score = 0;
+    while (next_sample(r, &status, error)) {
+        if (r->count < 2) continue;
+        *score += 1;
+        for (size_t i = 0; i < r->count; i++) *score += is_value(r->cells[i]) ? SAMPLE_ROWS : 0;
+    }
+    return status;
+}
+
+static hn_status guess_separator(records *r, char *separator, hn_error *error) {
+    size_t best = 0;
+    size_t score = 0;
+    *separator = ',';
+    /* The comma comes last, and so loses a tie, because it may be a decimal mark. */
+    for (const char *candidate = "\t;|,"; *candidate; candidate++) {
+        HN_TRY(score_separator(r, *candidate, &score, error));
+        if (score <= best) continue;
+        best = score;
+        *separator = *candidate;
+    }
+    if (best >= SAMPLE_ROWS) return HN_OK;
+    HN_TRY(score_separator(r, ' ', &score, error));
+    if (best == 0 && score >= SAMPLE_ROWS) *separator = ' ';
+    return HN_OK;
+}
+
+static hn_status settle_separator(records *r, const char *option, hn_error *error) {
+    char separator = '\0';
+    HN_TRY(read_sep_line(r, &separator, error));
+    if (!option) {
+        if (!separator) HN_TRY(guess_separator(r, &separator, error));
+    } else if (cell_is(cell_of(option), "tab") || strcmp(option, "\\t") == 0) {
+        separator = '\t';
+    } else if (strlen(option) == 1 && !strchr("\"\r\n", *option)) {
+        separator = *option;
+    } else {
+        return HN_FAIL(error, HN_BAD_OPTION,
+                       "--separator is \"%.20s\", but must be one character, or tab", option);
+    }
+    r->separator = separator;
+    return HN_OK;
+}
+
+/* ---- The header ---- */
+
+enum { FILLED = 1, VALUED = 2 };
+
+/* What the first rows hold, column by column. */
+typedef struct {
+    buffer columns;
+    size_t filled; /* columns, apart from the first, which an index leaves unnamed */
+    size_t valued; /* columns with a number or a date */
+} sample;
+
+static hn_status take_sample(records *r, sample *s, hn_error *error) {
+    hn_status status = records_restart(r, error);
+    while (next_sample(r, &status, error)) {
+        while (s->columns.size < r->count) HN_TRY(buffer_append(&s->columns, "", 1, error));
+        for (size_t i = 0; i < r->count; i++) {
+            char *column = &s->columns.bytes[i];
+            if (!r->cells[i].size || *column == VALUED) continue;
+            s->filled += i > 0 && !*column;
+            *column = is_value(r->cells[i]) ? VALUED : FILLED;
+            s->valued += *column == VALUED;
+        }
+    }
+    return status;
+}
+
+typedef struct {
+    size_t line;
+    size_t filled, values, words;
+    size_t names;       /* words above numbers or dates */
+    size_t clear_names; /* those without a digit, which are no mistyped number */
+    bool comment;
+} row_shape;
+
+static row_shape shape_of(const records *r, const sample *s) {
+    row_shape shape = {.line = r->line, .comment = r->cells[0].size && r->cells[0].text[0] == '#'};
+    for (size_t i = 0; i < r->count; i++) {
+        const cell c = r->cells[i];
+        shape.filled += i > 0 && c.size;
+        if (cell_is_missing(c)) continue;
+        const bool word = !is_value(c);
+        const bool name = word && i < s->columns.size && s->columns.bytes[i] == VALUED;
+        shape.values += !word;
+        shape.words += word;
+        shape.names += name;
+        shape.clear_names += name && !cell_count_digits(c);
+    }
+    return shape;
+}
+
+/* A title or a row of group names has fewer names than the header, or fills fewer columns. */
+static bool is_likelier_header(row_shape a, row_shape b, const sample *s) {
+    const size_t a_names = a.words >= 2 && 2 * a.names >= s->valued ? a.names : 0;
+    const size_t b_names = b.words >= 2 && 2 * b.names >= s->valued ? b.names : 0;
+    if (b.comment && !a.comment && a_names) return true;
+    return a_names != b_names ? a_names > b_names : a.filled > b.filled;
+}
+
+/* Looks no further than the first row that is full, or is plainly data. */
+static hn_status find_top_row(records *r, const sample *s, row_shape *top, bool *titled,
+                              hn_error *error) {
+    hn_status status = records_restart(r, error);
+    for (bool passed_text = false; next_sample(r, &status, error);) {
+        const row_shape shape = shape_of(r, s);
+        if (!top->line || is_likelier_header(shape, *top, s)) {
+            *top = shape;
+            *titled = passed_text;
+        }
+        if (shape.comment) continue;
+        if (shape.filled == s->filled || (shape.values >= 2 && !shape.words)) break;
+        passed_text = true;
+    }
+    return status;
+}
+
+static hn_status go_to_row(records *r, size_t line, hn_error *error) {
+    r->first_line = line;
+    HN_TRY(records_restart(r, error));
+    return records_next(r, error);
+}
+
+typedef struct {
+    double low, high;
+    bool fractional;
+    bool counts; /* 0, 1, 2, ... */
+} number_range;
+
+static void widen(number_range *range, const records *r) {
+    size_t seen = 0;
+    for (size_t i = 0; i < r->count; i++) {
+        double value = 0;
+        if (!cell_number(r->cells[i], '.', &value) && !cell_number(r->cells[i], ',', &value))
+            continue;
+        range->fractional |= cell_has_any(r->cells[i], ".,");
+        range->counts = seen++ ? range->counts && value == range->high + 1 : value >= 0;
+        range->low = fmin(range->low, value);
+        range->high = fmax(range->high, value);
+    }
+}
+
+/* A top row of numbers is data if it resembles the rows below, and a header if it is pandas's
+ * 0, 1, 2 above fractions. */
+static hn_status judge_numbers(records *r, bool titled, bool *is_header, hn_error *error) {
+    number_range top = {INFINITY, -INFINITY, false, false};
+    number_range rest = top;
+    hn_status status = HN_OK;
+    const size_t line = r->line;
+    const bool has_index = !r->cells[0].size;
+    date_readings readings;
+    const bool dated = !cell_is_number(r->cells[0]) && date_read(r->cells[0], &readings);
+    widen(&top, r);
+    while (next_sample(r, &status, error)) widen(&rest, r);
+    HN_TRY(status);
+    const bool counts = top.counts && !top.fractional && !dated && top.low <= 1;
+    *is_header = counts && (rest.fractional || has_index);
+    const bool alike = top.fractional || dated || (top.low >= rest.low && top.high <= rest.high);
+    if (*is_header || (alike && !counts && !titled)) return HN_OK;
+    return HN_FAIL(error, HN_BAD_VALUE,
+                   "%s, row %zu: this could be the column names or data; pass --header ROW, or "
+                   "--header none",
+                   r->file, line);
+}
+
+static hn_status guess_header(header *h, records *r, hn_error *error) {
+    sample s = {0};
+    row_shape top = {0};
+    bool titled = false;
+    hn_status status = take_sample(r, &s, error);
+    if (status == HN_OK) status = find_top_row(r, &s, &top, &titled, error);
+    free(s.columns.bytes);
+    HN_TRY(status);
+    if (!top.line) return HN_OK;
+    HN_TRY(go_to_row(r, top.line, error));
+    bool is_header = top.clear_names || top.names >= top.values;
+    if (!is_header) HN_TRY(judge_numbers(r, titled, &is_header, error));
+    h->line = is_header ? top.line : 0;
+    return HN_OK;
+}
+
+static hn_status settle_header(header *h, records *r, const char *option, hn_error *error) {
+    if (!option) return guess_header(h, r, error);
+    if (cell_is(cell_of(option), "none")) return HN_OK;
+    double row = 0;
+    if (!number_parse(option, strlen(option), &row) || row < 1 || row > 1e9 || row != floor(row))
+        return HN_FAIL(error, HN_BAD_OPTION, "--header is \"%.20s\", but must be a row or none",
+                       option);
+    r->first_line = h->line = (size_t)row;
+    return HN_OK;
+}
+
+/* ---- The names ---- */
+
+static char *copy_name(const header *h, const records *r, size_t column) {
+    char number[NUMBER_TEXT_SIZE];
+    snprintf(number, sizeof number, "%zu", column + 1);
+    cell name = h->line ? r->cells[column] : cell_of(number);
+    if (column == 0 && name.size > 2 && memcmp(name.text, "# ", 2) == 0) /* from numpy.savetxt */
+        name = cell_trim((cell){name.text + 2, name.size - 2});
+    if (name.size > 9 && memcmp(name.text, "Unnamed: ", 9) == 0) name.size = 0; /* from pandas */
+    return strndup(name.text, name.size);
+}
+
+/* R's write.table quotes a name at the start of each row, and leaves it out of the header. */
+static hn_status name_row_names(header *h, records *r, hn_error *error) {
+    HN_TRY(go_to_row(r, r->lines_read + 1, error));
+    if (!r->starts_with_quote || r->count != h->width + 1 || !r->cells[h->width].size) return HN_OK;
+    memmove(h->names + 1, h->names, h->width++ * sizeof *h->names);
+    h->names[0] = strdup("");
+    return h->names[0] ? HN_OK : HN_OUT_OF_MEMORY(error);
+}
+
+hn_status header_find(header *h, records *r, const table_options *options, hn_error *error) {
+    HN_TRY(settle_separator(r, options->separator, error));
+    HN_TRY(settle_header(h, r, options->header, error));
+    HN_TRY(go_to_row(r, r->first_line, error));
+    if (!r->count && !options->header)
+        return HN_FAIL(error, HN_BAD_VALUE, "%s: the file is empty", r->file);
+    if (!r->count || (h->line && r->line != h->line))
+        return HN_FAIL(error, HN_BAD_VALUE, "%s: there is nothing at --header %s", r->file,
+                       options->header);
+    if (r->separator == ' ' && r->count > 1 && cell_is(r->cells[0], "#")) { /* from numpy.savetxt */
+        r->cells++;
+        r->count--;
+    }
+    h->names = calloc(r->count + 1, sizeof *h->names);
+    if (!h->names) return HN_OUT_OF_MEMORY(error);
+    for (; h->width < r->count; h->width++) {
+        h->names[h->width] = copy_name(h, r, h->width);
+        if (!h->names[h->width]) return HN_OUT_OF_MEMORY(error);
+    }
+    return h->line ? name_row_names(h, r, error) : HN_OK;
+}
+
+void header_free(header *h) {
+    for (size_t i = 0; i < h->width; i++) free(h->names[i]);
+    free(h->names);
+}

@@ -1,0 +1,19 @@
+/* Finds where a table is within its file: the separator, the header and the first row of data. */
+#ifndef HANNAN_CLI_TABLE_HEADER_H
+#define HANNAN_CLI_TABLE_HEADER_H
+
+#include "records.h"
+#include "table.h"
+
+typedef struct {
+    size_t line;  /* of the names, or 0 if the table has none */
+    size_t width; /* the cells of a row of data */
+    char **names; /* one each, empty if it has none */
+} header;
+
+/* Also sets the separator and first line of `r`, which then gives the rows of data.
+ * `h` must be zeroed, and freed even after an error. */
+hn_status header_find(header *h, records *r, const table_options *options, hn_error *error);
+void header_free(header *h);
+
+#endif

@@ -1,0 +1,130 @@
+#include "row.h"
+
+#include "date.h"
+#include "number.h"
+
+#include <math.h>
+#include <string.h>
+
+hn_status row_check_shape(const layout *l, const records *r, hn_error *error) {
+    size_t count = r->count;
+    while (count > l->header.width && !r->cells[count - 1].size) count--;
+    if (count < l->required || count > l->header.width)
+        return FAIL_ROW(r, NULL, error, "the row has %zu cell%s, but the table has %zu columns",
+                        count, count == 1 ? "" : "s", l->required);
+    if (l->columns.count + (l->time != HN_NOWHERE) == l->header.width) return HN_OK;
+    for (size_t i = 0; i < count; i++) {
+        if (l->kinds[i] != COLUMN_UNNAMED || !cell_is_number(r->cells[i])) continue;
+        return FAIL_ROW(r, NULL, error, "column %zu holds the number %s, but has no name", i + 1,
+                        cell_show(r->cells[i]).text);
+    }
+    return HN_OK;
+}
+
+bool row_is_total(const layout *l, const records *r) {
+    const cell label = r->cells[0];
+    return l->kinds[0] != COLUMN_SERIES && (cell_is(label, "total") || cell_is(label, "totals") ||
+                                            cell_is(label, "sum") || cell_is(label, "grand total"));
+}
+
+static hn_status fail_number(const layout *l, const records *r, size_t column, hn_error *error) {
+    const cell c = r->cells[column];
+    const char *name = column == l->time ? l->columns.time : l->header.names[column];
+    if (cell_is_number(c))
+        return FAIL_ROW(r, name, error,
+                        "\"%s\" is not a number with the decimal mark \"%c\"; correct it, or "
+                        "check --decimal",
+                        cell_show(c).text, l->decimal);
+    if (column == l->time)
+        return FAIL_ROW(r, name, error,
+                        "\"%s\" is not a date or a number; correct it, name another column with "
+                        "--time, or leave this one out with --ignore",
+                        cell_show(c).text);
+    return FAIL_ROW(r, name, error,
+                    "\"%s\" is not a %snumber; correct it, or leave the column out with --ignore",
+                    cell_show(c).text, cell_is(c, "inf") || cell_is(c, "-inf") ? "finite " : "");
+}
+
+static hn_status read_undecided(layout *l, const records *r, size_t column, double *value,
+                                hn_error *error) {
+    const cell c = r->cells[column];
+    double other = 0;
+    const bool point = cell_number(c, '.', value);
+    const bool comma = cell_number(c, ',', &other);
+    if (!point && !comma) return fail_number(l, r, column, error);
+    if (point && comma && *value != other)
+        return FAIL_ROW(r, l->header.names[column], error,
+                        "\"%s\" could be %.15g or %.15g; pass --decimal . or --decimal ,",
+                        cell_show(c).text, *value, other);
+    if (point != comma) l->decimal = point ? '.' : ',';
+    if (!point) *value = other;
+    return HN_OK;
+}
+
+static hn_status read_number(layout *l, const records *r, size_t column, double *value,
+                             hn_error *error) {
+    const cell c = r->cells[column];
+    if (c.size && l->decimal && cell_number(c, l->decimal, value)) return HN_OK;
+    *value = NAN;
+    if (cell_is_missing(c)) return HN_OK;
+    return l->decimal ? fail_number(l, r, column, error)
+                      : read_undecided(l, r, column, value, error);
+}
+
+hn_status row_numbers(layout *l, const records *r, double *numbers, hn_error *error) {
+    const size_t count = l->columns.count;
+    for (size_t i = 0; i < count; i++) {
+        const cell c = r->cells[l->kept[i]];
+        if (l->decimal == '.' && number_parse(c.text, c.size, &numbers[i])) continue;
+        HN_TRY(read_number(l, r, l->kept[i], &numbers[i], error));
+    }
+    return HN_OK;
+}
+
+/* Doubles of one sign are in the order of their bits. */
+static int64_t time_of_number(double number) {
+    const double size = fabs(number);
+    int64_t bits = 0;
+    memcpy(&bits, &size, sizeof bits);
+    return number < 0 ? -bits : bits;
+}
+
+static hn_status read_date(const layout *l, const records *r, cell c, row_time *time,
+                           hn_error *error) {
+    date_readings date;
+    const unsigned orders = date_read(c, &date) ? date.orders & l->date_orders : 0;
+    if (!orders)
+        return FAIL_ROW(r, l->columns.time, error, "\"%s\" is not a date%s", cell_show(c).text,
+                        date.orders ? " in the order of the others; check --date-order"
+                                    : "; write it as in 2024-01-31 or 2024-01-31 14:30");
+    *time = (row_time){date.micros[__builtin_ctz(orders)], !date.has_zone};
+    for (int i = 0; i < DATE_ORDERS; i++) {
+        if (!(orders & (1U << i)) || date.micros[i] == time->value) continue;
+        return FAIL_ROW(r, l->columns.time, error,
+                        "the date \"%s\" is ambiguous; pass --date-order dmy if the day comes "
+                        "first, mdy if the month does, or ymd",
+                        cell_show(c).text);
+    }
+    return HN_OK;
+}
+
+hn_status row_read_time(layout *l, const records *r, row_time *time, char text[TIME_TEXT_SIZE],
+                        hn_error *error) {
+    const cell c = r->cells[l->time];
+    const cell clock = records_cell(r, l->time_of_day);
+    if (cell_is_missing(c)) return FAIL_ROW(r, l->columns.time, error, "the time is missing");
+    if (c.size + 1 + clock.size >= TIME_TEXT_SIZE)
+        return FAIL_ROW(r, l->columns.time, error, "\"%s\" is too long for a time",
+                        cell_show(c).text);
+    char *end = mempcpy(text, c.text, c.size);
+    if (clock.size) {
+        *end++ = ' ';
+        end = mempcpy(end, clock.text, clock.size);
+    }
+    *end = '\0';
+    if (l->dated) return read_date(l, r, (cell){text, (size_t)(end - text)}, time, error);
+    double number = 0;
+    HN_TRY(read_number(l, r, l->time, &number, error));
+    *time = (row_time){time_of_number(number), false};
+    return HN_OK;
+}
