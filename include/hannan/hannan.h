@@ -3,6 +3,7 @@
 #define HANNAN_H
 
 #include <hannan/base.h>
+#include <hannan/combiner.h>
 #include <hannan/field.h>
 #include <hannan/learner.h>
 #include <hannan/set.h>

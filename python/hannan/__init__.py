@@ -1,5 +1,8 @@
 """Repeated decisions that provably approach the best fixed choice in hindsight."""
 
+from hannan._combiner import Combination as Combination
+from hannan._combiner import Combiner as Combiner
+from hannan._combiner import combine as combine
 from hannan._core import instruction_set as instruction_set
 from hannan._core import version as _version
 from hannan._learner import Learner as Learner

@@ -1,0 +1,124 @@
+/* Combiners: each round, blend several forecasts of one series into one, then see the outcome.
+ *
+ * A row holds a forecast from each forecaster. NaN stands for a forecaster who is asleep, and for
+ * an outcome that is missing. Tables are row-major. One thread may use a combiner at a time. */
+#ifndef HANNAN_COMBINER_H
+#define HANNAN_COMBINER_H
+
+#include <hannan/field.h>
+
+/* The largest size of a forecast or outcome, so that no total can overflow. */
+#define HN_MAX_FORECAST 1e60
+#define HN_MAX_FORECASTERS 1000000
+#define HN_MAX_DELAY 1000000
+/* The most forecasts that a delay may hold back: (delay - 1) * forecasters. */
+#define HN_MAX_HELD 100000000
+/* The most forecasters that hn_best_mix takes. */
+#define HN_MAX_MIX 2000
+
+typedef struct hn_combiner hn_combiner;
+
+typedef struct {
+    /* "square" (the default), "absolute", "percentage", "pinball", or "log" for probabilities. */
+    const char *loss;
+    double quantile;   /* of the pinball loss, which giving it selects; default 0.5 */
+    const char *rule;  /* "auto" (the default), "gaussian", "hedge", "mlpol", "boa" or "mean" */
+    uint64_t delay;    /* row t is forecast from the outcomes up to row t - delay; default 1 */
+    double discount;   /* what remains of the past after each round; default 1 */
+    bool correct_bias; /* add a learned offset, which may leave the range of the forecasts */
+} hn_combiner_options;
+
+HN_API const hn_field *hn_combiner_option_fields(void);
+
+/* Losses are means over the rounds. A figure that no round supports is NaN. */
+typedef struct {
+    uint64_t rounds;  /* rows with a forecast and an outcome, those held back by a delay included */
+    uint64_t skipped; /* rows that were forecast, but had no outcome */
+    uint64_t empty;   /* rows in which every forecaster slept */
+    double loss;
+    double uniform_loss;      /* of the plain mean of the forecasters awake */
+    double gain_over_uniform; /* 1 - loss / uniform_loss */
+    double gain_over_best;    /* the `gain` over the best forecaster */
+    /* The forecaster with the least gain, among those awake in at least half as many rounds as any
+     * other, or HN_NOWHERE. It is not in the field table, since callers show it by name. */
+    size_t best;
+} hn_combiner_summary;
+
+HN_API const hn_field *hn_combiner_summary_fields(void);
+
+/* A forecaster, compared with the combination on the rounds in which it was awake. */
+typedef struct {
+    uint64_t rounds;
+    double loss;
+    double combined_loss;
+    double gain; /* 1 - combined_loss / loss: above 0 if the combination did better */
+} hn_forecaster_summary;
+
+HN_API const hn_field *hn_forecaster_summary_fields(void);
+
+/* `prior` holds a starting weight for each forecaster, at any scale; NULL gives each 1. One whose
+ * prior is 0 is scored, but never gets weight. NULL options select every default. */
+HN_API hn_status hn_combiner_new(hn_combiner **combiner, size_t forecasters, const double *prior,
+                                 const hn_combiner_options *options, hn_error *error);
+HN_API void hn_combiner_free(hn_combiner *combiner);
+
+/* Appends forecasters, as if they had slept until now. NULL gives each a prior of 1. */
+HN_API hn_status hn_combiner_add(hn_combiner *combiner, size_t count, const double *prior,
+                                 hn_error *error);
+
+HN_API size_t hn_combiner_forecasters(const hn_combiner *combiner);
+HN_API const double *hn_combiner_get_prior(const hn_combiner *combiner);
+
+/* The options in force, with the defaults filled in. */
+HN_API const hn_combiner_options *hn_combiner_get_options(const hn_combiner *combiner);
+
+/* Forecasts each row in turn, and then takes its outcome. It writes `rows` values to `combined`
+ * and `rows` rows to `weights`; either may be NULL. A row in which every forecaster sleeps gets a
+ * forecast of NaN and weights of 0. If any value is bad, no row is learned, and the error gives its
+ * row, and its column unless it is an outcome. */
+HN_API hn_status hn_combiner_run(hn_combiner *combiner, const double *forecasts,
+                                 const double *outcomes, size_t rows, double *combined,
+                                 double *weights, hn_error *error);
+
+/* hn_combiner_run on one row. */
+HN_API hn_status hn_combiner_update(hn_combiner *combiner, const double *forecasts, double outcome,
+                                    double *combined, double *weights, hn_error *error);
+
+/* Forecasts the coming rows, whose outcomes are pending, and changes nothing. The results are those
+ * of hn_combiner_run with every outcome missing. Several rows under a delay need a brief copy of
+ * the combiner; nothing else here allocates. */
+HN_API hn_status hn_combiner_predict(hn_combiner *combiner, const double *forecasts, size_t rows,
+                                     double *combined, double *weights, hn_error *error);
+
+/* Fails if hn_combiner_run would refuse these rows. `outcomes` may be NULL. */
+HN_API hn_status hn_combiner_check(const hn_combiner *combiner, const double *forecasts,
+                                   const double *outcomes, size_t rows, hn_error *error);
+
+/* The weights for the coming row, if the forecasters marked in `awake` take part. NULL marks those
+ * who took part in any of the last ten rows that had a forecast, or all before the first. */
+HN_API void hn_combiner_next_weights(hn_combiner *combiner, const bool *awake, double *weights);
+
+HN_API hn_combiner_summary hn_combiner_summarize(const hn_combiner *combiner);
+HN_API hn_forecaster_summary hn_combiner_forecaster(const hn_combiner *combiner, size_t index);
+
+/* The same over several series, whose forecasters are in the same order. One that a combiner lacks
+ * counts as asleep in it. */
+HN_API hn_combiner_summary hn_combiners_summarize(const hn_combiner *const *combiners,
+                                                  size_t count);
+HN_API hn_forecaster_summary hn_combiners_forecaster(const hn_combiner *const *combiners,
+                                                     size_t count, size_t index);
+
+/* A loaded combiner continues with the same bits. */
+HN_API hn_status hn_combiner_save(const hn_combiner *combiner, hn_bytes *saved, hn_error *error);
+HN_API hn_status hn_combiner_load(hn_combiner **combiner, const void *data, size_t size,
+                                  hn_error *error);
+
+/* The fixed convex weights with the least mean loss in hindsight, and that loss, which is NaN if no
+ * row has both a forecast and an outcome. Of the options, only the loss and quantile count. Where
+ * forecasters sleep, the weights of those awake are scaled to sum to 1; that problem is not convex,
+ * and the answer is a local minimum. */
+HN_API hn_status hn_best_mix(const double *forecasts, const double *outcomes, size_t rows,
+                             size_t forecasters, const hn_combiner_options *options,
+                             double *weights, double *loss, hn_error *error);
+
+#endif

@@ -1,0 +1,247 @@
+"""Combining several forecasts of one series."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hannan import _core
+from hannan._record import Array, Record, describe
+
+Prior = Mapping[Any, float] | ArrayLike | None
+
+
+@dataclass(frozen=True, eq=False)
+class Combination:
+    """What combining a table gives. Each row was forecast before its outcome was seen."""
+
+    forecast: Any
+    """One for each row; NaN where every forecaster slept."""
+    weights: Any
+    """A row of weights for each row of the table."""
+    next_weights: Any
+    """The weights for the row after the last outcome."""
+    summary: Record = field(repr=False)
+    """The losses of the combination, the plain mean and each forecaster: see `Combiner.summary`."""
+
+
+class Combiner:
+    """Blends forecasts a round at a time. Nothing needs tuning.
+
+    `forecasters` is their number or their names; by default the first row decides. A row is an
+    array, in which NaN marks a forecaster who is asleep. It may also be a dict or a pandas Series,
+    and a table may be a data frame. Those are matched by name: a new name joins, and a missing one
+    sleeps. The options:
+
+    loss          square (the default), absolute, percentage, pinball, or log for probabilities
+    rule          auto, gaussian, hedge, mlpol, boa or mean
+    delay         row t is forecast from the outcomes up to row t - delay
+    quantile      of the pinball loss, which giving it selects; default 0.5
+    prior         starting weights at any scale: one each, or by name, where the rest get 1
+    discount      the share of the past kept each round
+    correct_bias  add a learned offset, which may leave the range of the forecasts
+    """
+
+    def __init__(
+        self,
+        forecasters: SupportsIndex | Iterable[Hashable] | None = None,
+        loss: str | None = None,
+        rule: str = "auto",
+        delay: int = 1,
+        *,
+        quantile: float | None = None,
+        prior: Prior = None,
+        discount: float = 1.0,
+        correct_bias: bool = False,
+    ) -> None:
+        options = {"loss": loss, "rule": rule, "delay": delay, "quantile": quantile}
+        options |= {"discount": discount, "correct_bias": correct_bias}
+        self._prior = dict(prior.items()) if hasattr(prior, "items") else prior  # type: ignore[union-attr]
+        self._names: list[Hashable] = []
+        # Until the forecasters are known, a stand-in checks and holds the options.
+        self._handle = _core.combiner_new([1], options)
+        if forecasters is not None:
+            self._handle, self._names = self._joined(_names_of(forecasters))
+
+    @property
+    def forecasters(self) -> list[Hashable]:
+        """The forecasters' names, or else their positions."""
+        return list(self._names)
+
+    @property
+    def options(self) -> Record:
+        """The options in force, with the defaults filled in."""
+        options = _core.combiner_options(self._handle)
+        return Record(options, quantile=options["quantile"] or None)
+
+    def predict(self, forecasts: Any) -> Any:
+        """The combined forecast for the coming row, or rows. It changes nothing."""
+        handle, _, values = self._align(forecasts)
+        forecast = _core.combiner_play(handle, values, None)[0]
+        return _labelled(forecast, forecasts, None) if np.ndim(forecast) else forecast
+
+    def update(self, forecasts: Any, y: float | None) -> float:
+        """Take a row and its outcome, and return its forecast. An error changes nothing."""
+        handle, names, values = self._align(forecasts)
+        forecast: float = _core.combiner_play(handle, values, math.nan if y is None else y)[0]
+        self._handle, self._names = handle, names
+        return forecast
+
+    def run(self, forecasts: Any, y: ArrayLike) -> Combination:
+        """Play each row of a table in turn.
+
+        The rows after the last outcome are pending. They are forecast but not taken, so give them
+        again once their outcomes are known.
+        """
+        handle, names, values = self._align(forecasts)
+        table, outcomes = _core.combiner_table(handle, values, y)
+        known = len(outcomes)
+        if known and math.isnan(outcomes[-1]):
+            known = int(np.flatnonzero(~np.isnan(outcomes)).max(initial=-1)) + 1
+        forecast, weights = _core.combiner_play(handle, table[:known], outcomes[:known])
+        self._handle, self._names = handle, names
+        if known < len(outcomes):
+            pending = _core.combiner_play(handle, table[known:], None)
+            forecast, weights = np.append(forecast, pending[0]), np.vstack([weights, pending[1]])
+        return Combination(
+            _labelled(forecast, forecasts, None),
+            _labelled(weights, forecasts, names),
+            _labelled(self.next_weights, forecasts, names),
+            Record(self.summary, pending=len(outcomes) - known),
+        )
+
+    @property
+    def next_weights(self) -> Array:
+        """The weights for the coming row, over those who forecast any of the last ten."""
+        return _core.combiner_next_weights(self._handle)[: len(self._names)]
+
+    @property
+    def summary(self) -> Record:
+        """The rounds so far. Losses are means, and a gain is the part of another's loss saved.
+
+        `skipped` rows had no outcome, and `empty` rows no forecast. `experts` holds each
+        forecaster's loss, and `forecasters` compares each with the combination on the rounds in
+        which it was awake. `best` names the one that was hardest to beat.
+        """
+        totals, best = _core.combiner_summary(self._handle)
+        names = self._names
+        each = {n: Record(_core.combiner_forecaster(self._handle, i)) for i, n in enumerate(names)}
+        return Record(
+            totals,
+            best=names[best] if best >= 0 else None,
+            experts={name: own["loss"] for name, own in each.items()},
+            weights=dict(zip(names, self.next_weights.tolist(), strict=True)),
+            forecasters=each,
+        )
+
+    def _joined(self, new: list[Hashable]) -> tuple[_core.Handle, list[Hashable]]:
+        """A copy of the state with more forecasters, and all the names."""
+        prior: Any = self._prior
+        if isinstance(prior, dict):
+            if not self._names and (unknown := prior.keys() - set(new)):
+                raise ValueError(f"the prior names {unknown.pop()!r}, which is not a forecaster")
+            prior = [prior.get(name, 1) for name in new]
+        elif prior is None or self._names:
+            prior = np.ones(len(new))
+        elif np.size(prior) != len(new):
+            raise ValueError(f"prior has {np.size(prior)} entries, but must have {len(new)}")
+        if not self._names:
+            return _core.combiner_new(prior, self.options), new
+        return _core.combiner_load(_core.combiner_save(self._handle), prior), self._names + new
+
+    def _align(self, forecasts: Any) -> tuple[_core.Handle, list[Hashable], Any]:
+        """The state and names that can take these forecasts, and the forecasts in their order."""
+        labels = getattr(forecasts, "columns", None)
+        if labels is None and not hasattr(forecasts, "keys"):
+            if self._names:
+                return self._handle, self._names, forecasts
+            width = (np.shape(forecasts) or (1,))[-1]
+            return *self._joined(_names_of(width)), forecasts
+        given = _names_of(forecasts.keys() if labels is None else labels)
+        present, known = set(given), set(self._names)
+        handle, names = self._handle, self._names
+        if names == list(range(len(names))) and names and present.isdisjoint(known):
+            raise ValueError("these forecasts have names, but the combiner was given none")
+        if new := [name for name in given if name not in known]:
+            handle, names = self._joined(new)
+        if labels is None:
+            return handle, names, [forecasts.get(name, math.nan) for name in names]
+        asleep = np.full(len(forecasts), math.nan)
+        return (
+            handle,
+            names,
+            np.transpose([forecasts[n] if n in present else asleep for n in names]),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_handle": _core.combiner_save(self._handle)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _handle=_core.combiner_load(state["_handle"], []))
+
+    def __repr__(self) -> str:
+        count = len(self._names)
+        shown = (count or None) if self._names == list(range(count)) else self._names
+        return describe(self, shown, **self.options)
+
+
+def _names_of(forecasters: SupportsIndex | Iterable[Hashable]) -> list[Hashable]:
+    if isinstance(forecasters, str):
+        raise TypeError("forecasters must be a number or a list of names, not one text")
+    if not isinstance(forecasters, Iterable):
+        count = operator.index(forecasters)
+        if not 0 < count <= 1_000_000:
+            raise ValueError(f"there are {count} forecasters, but there must be 1 to 1000000")
+        return list(range(count))
+    names = list(forecasters)
+    if len(set(names)) < len(names):
+        raise ValueError("two forecasters have the same name")
+    return names
+
+
+def _labelled(values: Array, source: Any, names: list[Hashable] | None) -> Any:
+    """Gives results the index of a pandas frame that they came from, and the forecasters' names."""
+    if not (hasattr(source, "columns") and hasattr(source, "iloc")):
+        return values
+    import pandas as pd
+
+    if values.ndim == 2:
+        return pd.DataFrame(values, index=source.index, columns=names)
+    if names is None:
+        return pd.Series(values, index=source.index, name="forecast")
+    return pd.Series(values, index=names, name="weight")
+
+
+def combine(
+    forecasts: ArrayLike,
+    y: ArrayLike,
+    loss: str | None = None,
+    rule: str = "auto",
+    delay: int = 1,
+    *,
+    quantile: float | None = None,
+    prior: Prior = None,
+    discount: float = 1.0,
+    correct_bias: bool = False,
+    best_mix: bool = False,
+) -> Combination:
+    """Blend the columns of `forecasts`, a row at a time, into one forecast of the outcomes `y`.
+
+    NaN marks a forecaster who is asleep, or an outcome that is missing or not yet known. The
+    options are those of `Combiner`. With `best_mix`, the summary gains `best_mix` and
+    `best_mix_loss`: the fixed convex weights that were best in hindsight, and their loss.
+    """
+    more: dict[str, Any] = {"prior": prior, "discount": discount, "correct_bias": correct_bias}
+    combiner = Combiner(None, loss, rule, delay, quantile=quantile, **more)
+    result = combiner.run(forecasts, y)
+    if best_mix:
+        weights, least = _core.best_mix(forecasts, y, combiner.options)
+        result.summary["best_mix"] = dict(zip(combiner.forecasters, weights.tolist(), strict=True))
+        result.summary["best_mix_loss"] = None if math.isnan(least) else least
+    return result

@@ -1,0 +1,54 @@
+/* Bernstein online aggregation (Wintenberger 2017), with the rates of R's opera. */
+#include "combine/rule.h"
+
+#include "kernel/kernel.h"
+
+typedef struct {
+    double regret; /* less a second-order term */
+    double squares;
+} record;
+
+static size_t memory_size(const hn_loss *loss, size_t n) {
+    return n * sizeof(record) / sizeof(double);
+}
+
+/* Forecasters with no regret yet have no rate, and keep their prior. The rest share theirs. */
+static void weigh(const double *memory, const hn_panel *panel, double *weights) {
+    const record *of = (const record *)memory;
+    double *rates = panel->scratch;
+    double top = -INFINITY, shared = 0, total = 0;
+    for (size_t i = 0; i < panel->awake; i++) {
+        const record *r = &of[panel->who[i]];
+        rates[i] = r->squares > 0 ? 1 / sqrt(r->squares) : 0;
+        weights[i] = rates[i] > 0 ? rates[i] * r->regret : -INFINITY;
+        top = weights[i] > top ? weights[i] : top;
+    }
+    if (top > -INFINITY) hn_kernel->softmax(weights, panel->awake, top, 1, weights);
+    for (size_t i = 0; i < panel->awake; i++) {
+        if (rates[i] == 0) continue;
+        weights[i] *= panel->prior[i] * rates[i];
+        total += weights[i];
+        shared += panel->prior[i];
+    }
+    for (size_t i = 0; i < panel->awake; i++) {
+        weights[i] = rates[i] > 0 ? weights[i] / total * shared : panel->prior[i];
+    }
+}
+
+static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson) {
+    record *of = (record *)memory;
+    const double slope = hn_lesson_slope(panel, lesson);
+    for (size_t i = 0; i < panel->awake; i++) {
+        record *r = &of[panel->who[i]];
+        const double regret = slope * (lesson->forecast - panel->forecasts[i]);
+        /* A sleeper is not discounted, or it would wake with a rate that took all the weight. */
+        r->squares = lesson->keep * lesson->keep * r->squares + 2.2 * regret * regret;
+        r->regret *= lesson->keep;
+        if (r->squares > 0) r->regret += regret - regret * regret / sqrt(r->squares);
+    }
+}
+
+static size_t scratch_size(size_t n) { return n; }
+
+const hn_mix_rule hn_boa_rule = {
+    .name = "boa", .memory = memory_size, .scratch = scratch_size, .weigh = weigh, .learn = learn};

@@ -1,0 +1,193 @@
+/* The life of a combiner: options, construction, growth, saving and loading. */
+#include "combine/combiner.h"
+
+#include "base/field.h"
+#include "base/state.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define DOUBLES(type) (sizeof(type) / sizeof(double))
+
+static const char *rule_name(size_t index) {
+    return hn_rule_at(index) ? hn_rule_at(index)->name : NULL;
+}
+
+#define OPTION(...) HN_FIELD(hn_combiner_options, __VA_ARGS__)
+static const hn_field option_fields[] = {
+    OPTION(loss, HN_TEXT, "how a forecast is scored (default: square)", .choice = hn_loss_name),
+    OPTION(quantile, HN_REAL, "the quantile that the pinball loss aims at (default: 0.5)",
+           .low = 1e-9, .high = 1 - 1e-9),
+    OPTION(rule, HN_TEXT, "how the weights are learned (default: auto)", .choice = rule_name),
+    OPTION(delay, HN_COUNT, "rows until an outcome is known (default: 1, the previous row's is)",
+           .low = 1, .high = HN_MAX_DELAY),
+    OPTION(discount, HN_REAL, "what remains of the past after each round (default: 1)",
+           .low = HN_POSITIVE, .high = 1),
+    OPTION(correct_bias, HN_FLAG, "add a learned offset, which may leave the forecasts' range"),
+    {0},
+};
+
+const hn_field *hn_combiner_option_fields(void) { return option_fields; }
+
+hn_status hn_combiner_resolve(hn_combiner_options *resolved, hn_loss *loss,
+                              const hn_combiner_options *options, hn_error *error) {
+    *resolved = options ? *options : (hn_combiner_options){0};
+    HN_TRY(hn_fields_check(option_fields, resolved, error));
+    if (!resolved->rule) resolved->rule = rule_name(0);
+    if (!resolved->delay) resolved->delay = 1;
+    if (!resolved->discount) resolved->discount = 1;
+    return hn_loss_choose(loss, resolved, error);
+}
+
+static void visit_settings(void *self, hn_visitor *v) {
+    hn_combiner *c = self;
+    hn_visit_options(v, option_fields, &c->options);
+    hn_visit_size(v, "forecasters", &c->n, HN_MAX_FORECASTERS);
+    hn_visit_reals(v, "prior", &c->prior, c->n);
+}
+
+static void visit_finite(hn_visitor *v, const char *name, double **array, size_t count) {
+    hn_visit_reals(v, name, array, count);
+    for (size_t i = 0; v->mode == HN_LOADING && v->status == HN_OK && i < count; i++) {
+        hn_visit_require(v, name, isfinite((*array)[i]));
+    }
+}
+
+static void visit_state(void *self, hn_visitor *v) {
+    hn_combiner *c = self;
+    const size_t n = c->n;
+    visit_finite(v, "memory", &c->memory, c->rule->memory(&c->loss, n));
+    visit_finite(v, "bias", &c->bias, c->options.correct_bias ? DOUBLES(hn_bias) : 0);
+    hn_visit_reals(v, "held", &c->held, (c->options.delay - 1) * (1 + n));
+    hn_visit_count(v, "rounds", &c->rounds);
+    hn_visit_count(v, "skipped", &c->skipped);
+    hn_visit_count(v, "empty", &c->empty);
+    hn_visit_real(v, "total", &c->total);
+    hn_visit_real(v, "uniform_total", &c->uniform_total);
+    visit_finite(v, "tallies", &c->tallies, n * DOUBLES(hn_tally));
+    hn_visit_scratch(v, &c->who, n, sizeof *c->who);
+    hn_visit_scratch(v, &c->forecasts, n, sizeof(double));
+    hn_visit_scratch(v, &c->panel_prior, n, sizeof(double));
+    hn_visit_scratch(v, &c->weights, n, sizeof(double));
+    hn_visit_scratch(v, &c->row, n, sizeof(double));
+    hn_visit_scratch(v, &c->scratch, c->rule->scratch ? c->rule->scratch(n) : 0, sizeof(double));
+}
+
+static hn_status check_prior(const double *prior, size_t n, hn_error *error) {
+    bool any = false;
+    for (size_t i = 0; i < n; i++) {
+        if (prior[i] != 0 && !(prior[i] >= 1e-30 && prior[i] <= 1e30)) {
+            return HN_FAIL_AT(error, HN_NOWHERE, i,
+                              "the prior is %g, but must be 0, or from 1e-30 to 1e30", prior[i]);
+        }
+        any = any || prior[i] > 0;
+    }
+    if (any) return HN_OK;
+    return HN_FAIL(error, HN_BAD_VALUE, n ? "every prior is 0" : "there are no forecasters");
+}
+
+static hn_status start(void *self, hn_error *error) {
+    hn_combiner *c = self;
+    HN_TRY(hn_combiner_resolve(&c->options, &c->loss, &c->options, error));
+    HN_TRY(check_prior(c->prior, c->n, error));
+    if ((c->options.delay - 1) * c->n > HN_MAX_HELD) {
+        return HN_FAIL(error, HN_BAD_OPTION,
+                       "a delay of %" PRIu64 " with %zu forecasters holds back more than %d values",
+                       c->options.delay, c->n, HN_MAX_HELD);
+    }
+    size_t index = 0;
+    while (!hn_is(c->options.rule, rule_name(index))) index++;
+    c->rule = hn_rule_at(index);
+    return hn_allocate(visit_state, c, error);
+}
+
+static const hn_stored_type stored = {"combiner", visit_settings, start, visit_state};
+
+void hn_combiner_free(hn_combiner *combiner) {
+    if (!combiner) return;
+    if (combiner->rule) hn_release(visit_state, combiner);
+    hn_release(visit_settings, combiner);
+    free(combiner);
+}
+
+/* Hands over a combiner if it was built, and frees it if not. */
+static hn_status deliver(hn_combiner **combiner, hn_combiner *c, hn_status status) {
+    if (status != HN_OK) hn_combiner_free(c);
+    *combiner = status == HN_OK ? c : NULL;
+    return status;
+}
+
+/* A fresh combiner with the forecasters of `base`, and `count` more. */
+static hn_status build(hn_combiner **combiner, const hn_combiner *base, size_t count,
+                       const double *prior, hn_error *error) {
+    *combiner = NULL;
+    if (count > HN_MAX_FORECASTERS - base->n) {
+        return HN_FAIL(error, HN_BAD_VALUE, "%zu forecasters would pass the limit of %d", count,
+                       HN_MAX_FORECASTERS);
+    }
+    hn_combiner *c = calloc(1, sizeof *c);
+    if (!c) return HN_OUT_OF_MEMORY(error);
+    c->options = base->options;
+    c->n = base->n + count;
+    const hn_status status = hn_allocate(visit_settings, c, error);
+    if (status != HN_OK) return deliver(combiner, c, status);
+    for (size_t i = 0; i < base->n; i++) c->prior[i] = base->prior[i];
+    for (size_t i = 0; i < count; i++) c->prior[base->n + i] = prior ? prior[i] : 1;
+    return deliver(combiner, c, start(c, error));
+}
+
+hn_status hn_combiner_new(hn_combiner **combiner, size_t forecasters, const double *prior,
+                          const hn_combiner_options *options, hn_error *error) {
+    hn_combiner base = {0};
+    if (options) base.options = *options;
+    return build(combiner, &base, forecasters, prior, error);
+}
+
+hn_status hn_combiner_copy(hn_combiner **copy, const hn_combiner *c, size_t count,
+                           const double *prior, hn_error *error) {
+    HN_TRY(build(copy, c, count, prior, error));
+    hn_combiner *to = *copy;
+    hn_rule_widen(c->rule, to->memory, c->memory, &c->loss, c->n, to->n);
+    if (c->options.correct_bias) memcpy(to->bias, c->bias, sizeof(hn_bias));
+    for (size_t row = 0; row + 1 < c->options.delay; row++) {
+        for (size_t i = 0; i <= to->n; i++) {
+            to->held[row * (1 + to->n) + i] = i <= c->n ? c->held[row * (1 + c->n) + i] : NAN;
+        }
+    }
+    to->rounds = c->rounds;
+    to->skipped = c->skipped;
+    to->empty = c->empty;
+    to->total = c->total;
+    to->uniform_total = c->uniform_total;
+    memcpy(to->tallies, c->tallies, c->n * sizeof(hn_tally));
+    return HN_OK;
+}
+
+hn_status hn_combiner_add(hn_combiner *combiner, size_t count, const double *prior,
+                          hn_error *error) {
+    hn_combiner *wider;
+    HN_TRY(hn_combiner_copy(&wider, combiner, count, prior, error));
+    const hn_combiner old = *combiner;
+    *combiner = *wider;
+    *wider = old;
+    hn_combiner_free(wider);
+    return HN_OK;
+}
+
+size_t hn_combiner_forecasters(const hn_combiner *combiner) { return combiner->n; }
+
+const double *hn_combiner_get_prior(const hn_combiner *combiner) { return combiner->prior; }
+
+const hn_combiner_options *hn_combiner_get_options(const hn_combiner *combiner) {
+    return &combiner->options;
+}
+
+hn_status hn_combiner_save(const hn_combiner *combiner, hn_bytes *saved, hn_error *error) {
+    return hn_save(&stored, combiner, saved, error);
+}
+
+hn_status hn_combiner_load(hn_combiner **combiner, const void *data, size_t size, hn_error *error) {
+    hn_combiner *c = *combiner = calloc(1, sizeof *c);
+    if (!c) return HN_OUT_OF_MEMORY(error);
+    return deliver(combiner, c, hn_load(&stored, c, data, size, error));
+}

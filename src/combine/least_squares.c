@@ -1,0 +1,65 @@
+/* Follows the regularised leader on a quadratic model of the loss, which for the square loss is the
+ * loss itself: the weights minimise w'Cw, where C sums the products of the forecasters' errors
+ * (Bates and Granger 1969). Unlike a rule built on regrets, it sees which errors cancel. */
+#include "combine/members.h"
+
+#include "set/simplex_quadratic.h"
+
+/* The memory is the discounted count of rounds, and then for each forecaster i its last weight,
+ * which starts the next search, and C[i][0] to C[i][i]. */
+static size_t record_at(size_t i) { return 1 + i * (i + 3) / 2; }
+
+static size_t memory_size(const hn_loss *loss, size_t n) { return record_at(n); }
+
+static size_t scratch_size(size_t n) { return n * n + hn_simplex_quadratic_workspace(n); }
+
+static void weigh(const double *memory, const hn_panel *panel, double *weights) {
+    const size_t k = panel->awake;
+    double *matrix = panel->scratch;
+    double trace = 0, mean_prior = 0;
+    for (size_t i = 0; i < k; i++) {
+        const double *record = memory + record_at(panel->who[i]);
+        weights[i] = record[0];
+        for (size_t j = 0; j <= i; j++) {
+            matrix[i * k + j] = matrix[j * k + i] = record[1 + panel->who[j]];
+        }
+        trace += matrix[i * k + i];
+        mean_prior += panel->prior[i];
+    }
+    mean_prior /= (double)k;
+    if (!(trace > 1e-100)) {
+        for (size_t i = 0; i < k; i++) weights[i] = 0;
+        return;
+    }
+    /* A correlation measured over m rounds is off by about 1 / sqrt(m), so the diagonal is raised
+     * by half of that. A forecaster who has made no error still needs a positive entry. */
+    const double doubt = 0.5 * mean_prior / sqrt(memory[0]);
+    for (size_t i = 0; i < k; i++) {
+        double *entry = &matrix[i * k + i];
+        *entry += (*entry + 1e-24 * trace) * doubt / panel->prior[i];
+    }
+    hn_simplex_quadratic(k, matrix, NULL, weights, matrix + k * k);
+}
+
+static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson) {
+    const double forecast = lesson->forecast, keep = lesson->keep;
+    const double curvature =
+        hn_loss_curvature(panel->loss, forecast, lesson->outcome, lesson->level);
+    /* Errors are measured from the model's minimum. A sleeper takes the rule's own. */
+    const double own = hn_loss_slope(panel->loss, forecast, lesson->outcome) / curvature;
+    const double scale = sqrt(lesson->share) * sqrt(curvature);
+    double *restrict errors = panel->scratch;
+    for (size_t i = 0; i < panel->n; i++) errors[i] = scale * own;
+    for (size_t i = 0; i < panel->awake; i++) {
+        errors[panel->who[i]] = scale * (panel->forecasts[i] - forecast + own);
+        memory[record_at(panel->who[i])] = lesson->weights[i];
+    }
+    for (size_t i = 0; i < panel->n; i++) {
+        double *restrict row = memory + record_at(i) + 1;
+        for (size_t j = 0; j <= i; j++) row[j] = keep * row[j] + errors[i] * errors[j];
+    }
+    memory[0] = keep * memory[0] + 1;
+}
+
+const hn_mix_rule hn_least_squares_rule = {
+    .memory = memory_size, .scratch = scratch_size, .weigh = weigh, .learn = learn};

@@ -1,0 +1,64 @@
+#include "combine/loss.h"
+
+#include "base/field.h"
+
+const char *hn_loss_name(size_t kind) {
+    static const char *const names[] = {"square", "absolute", "percentage", "pinball", "log"};
+    return kind < HN_LENGTH(names) ? names[kind] : NULL;
+}
+
+hn_status hn_loss_choose(hn_loss *loss, hn_combiner_options *options, hn_error *error) {
+    if (!options->loss) options->loss = hn_loss_name(options->quantile ? HN_PINBALL : HN_SQUARE);
+    *loss = (hn_loss){HN_SQUARE, options->quantile ? options->quantile : 0.5};
+    while (!hn_is(options->loss, hn_loss_name(loss->kind))) loss->kind++;
+    if (loss->kind != HN_PINBALL && options->quantile) {
+        return HN_FAIL(error, HN_BAD_OPTION, "a quantile needs the pinball loss, but loss is %s",
+                       options->loss);
+    }
+    if (loss->kind == HN_PINBALL) options->quantile = loss->quantile;
+    return HN_OK;
+}
+
+/* The index of the first value outside the range, or `count`. NaN is not outside. */
+static size_t first_outside(const double *values, size_t count, double low, double high) {
+    size_t i = 0;
+    while (i < count && !(values[i] < low || values[i] > high)) i++;
+    return i;
+}
+
+hn_status hn_loss_check(const hn_loss *loss, const double *forecasts, const double *outcomes,
+                        size_t rows, size_t n, hn_error *error) {
+    const bool chances = loss->kind == HN_LOG;
+    const double low = chances ? 0 : -HN_MAX_FORECAST, high = chances ? 1 : HN_MAX_FORECAST;
+    const char *need = chances ? "the log loss needs a probability, from 0 to 1"
+                               : "must be finite, and at most 1e60 in size";
+    const size_t bad = first_outside(forecasts, rows * n, low, high);
+    for (size_t row = 0; outcomes && row < bad / n; row++) {
+        const double outcome = outcomes[row];
+        if (outcome < low || outcome > high) {
+            return HN_FAIL_AT(error, row, HN_NOWHERE, "the outcome is %g, but %s", outcome, need);
+        }
+        if (loss->kind == HN_PERCENTAGE && fabs(outcome) < 1 / HN_MAX_FORECAST) {
+            return HN_FAIL_AT(error, row, HN_NOWHERE,
+                              "the outcome is %g, but the percentage loss divides by it", outcome);
+        }
+    }
+    if (bad == rows * n) return HN_OK;
+    return HN_FAIL_AT(error, bad / n, bad % n, "the forecast is %g, but %s", forecasts[bad], need);
+}
+
+void hn_loss_values(const hn_loss *loss, const double *forecasts, size_t n, double outcome,
+                    double *values) {
+    const hn_loss fixed = *loss; /* a copy, which the compiler can keep out of the loop */
+    for (size_t i = 0; i < n; i++) values[i] = hn_loss_value(&fixed, forecasts[i], outcome);
+}
+
+double hn_loss_curvature(const hn_loss *loss, double forecast, double outcome, double level) {
+    if (loss->kind == HN_SQUARE) return 2;
+    if (loss->kind == HN_LOG) return 1 / (hn_off_zero(forecast) * hn_off_zero(1 - forecast));
+    /* A kink curves on average by the outcome's density there, which falls as errors grow. The
+     * variance of the slope over the level has the right units, and twice that errs toward short
+     * steps. */
+    const double jump = hn_loss_jump(loss, outcome);
+    return 2 * jump * jump * loss->quantile * (1 - loss->quantile) / level;
+}

@@ -1,0 +1,64 @@
+/* The losses of a forecast. Each is convex in the forecast. */
+#ifndef HN_COMBINE_LOSS_H
+#define HN_COMBINE_LOSS_H
+
+#include <hannan/combiner.h>
+
+#include <math.h>
+
+typedef struct {
+    enum { HN_SQUARE, HN_ABSOLUTE, HN_PERCENTAGE, HN_PINBALL, HN_LOG } kind;
+    double quantile; /* one half, except for the pinball loss */
+} hn_loss;
+
+/* The name of each kind, and then NULL. */
+const char *hn_loss_name(size_t kind);
+
+/* Reads the loss from checked options, and fills in its defaults there. */
+hn_status hn_loss_choose(hn_loss *loss, hn_combiner_options *options, hn_error *error);
+
+/* Fails, naming the place, on a value that the loss cannot take. `outcomes` may be NULL. */
+hn_status hn_loss_check(const hn_loss *loss, const double *forecasts, const double *outcomes,
+                        size_t rows, size_t n, hn_error *error);
+
+static inline bool hn_loss_has_kink(const hn_loss *loss) {
+    return loss->kind != HN_SQUARE && loss->kind != HN_LOG;
+}
+
+/* A loss with a kink is this multiple of the pinball loss. */
+static inline double hn_loss_jump(const hn_loss *loss, double outcome) {
+    if (loss->kind == HN_PERCENTAGE) return 2 / fabs(outcome);
+    return loss->kind == HN_ABSOLUTE ? 2 : 1;
+}
+
+/* A forecast of 0 or 1 that proves wrong costs 34.5 rather than infinity. */
+static inline double hn_off_zero(double chance) { return chance < 1e-15 ? 1e-15 : chance; }
+
+static inline double hn_loss_value(const hn_loss *loss, double forecast, double outcome) {
+    const double miss = forecast - outcome;
+    if (loss->kind == HN_SQUARE) return miss * miss;
+    if (loss->kind == HN_LOG) {
+        return (outcome > 0 ? -outcome * log(hn_off_zero(forecast)) : 0) -
+               (outcome < 1 ? (1 - outcome) * log(hn_off_zero(1 - forecast)) : 0);
+    }
+    const double over = (1 - loss->quantile) * miss, under = -loss->quantile * miss;
+    return hn_loss_jump(loss, outcome) * (under > over ? under : over);
+}
+
+/* The derivative in the forecast. At the kink it is the subgradient that R's opera takes. */
+static inline double hn_loss_slope(const hn_loss *loss, double forecast, double outcome) {
+    if (loss->kind == HN_SQUARE) return 2 * (forecast - outcome);
+    if (loss->kind == HN_LOG) {
+        return (1 - outcome) / hn_off_zero(1 - forecast) - outcome / hn_off_zero(forecast);
+    }
+    if (loss->kind != HN_PINBALL && forecast == outcome) return 0;
+    return hn_loss_jump(loss, outcome) * ((forecast > outcome) - loss->quantile);
+}
+
+void hn_loss_values(const hn_loss *loss, const double *forecasts, size_t n, double outcome,
+                    double *values);
+
+/* The second derivative to expect of the loss, where recent losses were about `level` > 0. */
+double hn_loss_curvature(const hn_loss *loss, double forecast, double outcome, double level);
+
+#endif

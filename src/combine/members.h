@@ -1,0 +1,13 @@
+/* Rules that serve only inside `auto`, since they need what it adds to a lesson. */
+#ifndef HN_COMBINE_MEMBERS_H
+#define HN_COMBINE_MEMBERS_H
+
+#include "combine/rule.h"
+
+/* least_squares.c: the mix that would have done best. Its memory is quadratic in n. */
+extern const hn_mix_rule hn_least_squares_rule;
+
+/* ranking.c: favour those with the least loss, by a softmax or by Gaussian smoothing. */
+extern const hn_mix_rule hn_softmax_ranking_rule, hn_gaussian_ranking_rule;
+
+#endif

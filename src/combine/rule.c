@@ -1,0 +1,39 @@
+#include "combine/rule.h"
+
+#include "base/field.h"
+
+const hn_mix_rule *hn_rule_at(size_t index) {
+    static const hn_mix_rule *const rules[] = {
+        &hn_auto_rule,  &hn_gaussian_rule, &hn_hedge_rule,
+        &hn_mlpol_rule, &hn_boa_rule,      &hn_mean_rule,
+    };
+    return index < HN_LENGTH(rules) ? rules[index] : NULL;
+}
+
+double hn_rule_forecast(const hn_mix_rule *rule, const double *memory, const hn_panel *panel,
+                        double *weights) {
+    rule->weigh(memory, panel, weights);
+    double total = 0, forecast = 0;
+    for (size_t i = 0; i < panel->awake; i++) total += weights[i];
+    const double *given = total > 0 ? weights : panel->prior;
+    if (given != weights) {
+        total = 0;
+        for (size_t i = 0; i < panel->awake; i++) total += given[i];
+    }
+    for (size_t i = 0; i < panel->awake; i++) {
+        weights[i] = given[i] / total;
+        forecast += weights[i] * panel->forecasts[i];
+    }
+    /* Rounding must not part the blend from forecasters who agree, or leave [0, 1]. */
+    forecast = forecast > panel->low ? forecast : panel->low;
+    return forecast < panel->high ? forecast : panel->high;
+}
+
+void hn_rule_widen(const hn_mix_rule *rule, double *to, const double *from, const hn_loss *loss,
+                   size_t n, size_t wider) {
+    if (rule->widen) {
+        rule->widen(to, from, loss, n, wider);
+    } else {
+        memcpy(to, from, rule->memory(loss, n) * sizeof *to);
+    }
+}

@@ -1,0 +1,101 @@
+/* What one combiner, or several together, can say about the rounds so far. */
+#include "combine/combiner.h"
+
+const hn_field *hn_combiner_summary_fields(void) {
+#define FIGURE(...) HN_FIELD(hn_combiner_summary, __VA_ARGS__)
+    static const hn_field fields[] = {
+        FIGURE(rounds, HN_COUNT, "rows with a forecast and an outcome"),
+        FIGURE(skipped, HN_COUNT, "rows that were forecast, but had no outcome"),
+        FIGURE(empty, HN_COUNT, "rows in which no forecaster took part"),
+        FIGURE(loss, HN_REAL, "the mean loss of the combination"),
+        FIGURE(uniform_loss, HN_REAL, "the mean loss of the plain mean"),
+        FIGURE(gain_over_uniform, HN_REAL, "the part of the plain mean's loss that was saved"),
+        FIGURE(gain_over_best, HN_REAL, "the part of the best forecaster's loss that was saved"),
+        {0},
+    };
+    return fields;
+}
+
+const hn_field *hn_forecaster_summary_fields(void) {
+#define OWN(...) HN_FIELD(hn_forecaster_summary, __VA_ARGS__)
+    static const hn_field fields[] = {
+        OWN(rounds, HN_COUNT, "rounds in which it was awake"),
+        OWN(loss, HN_REAL, "its mean loss"),
+        OWN(combined_loss, HN_REAL, "the combination's mean loss in the same rounds"),
+        OWN(gain, HN_REAL, "the part of its loss that the combination saved"),
+        {0},
+    };
+    return fields;
+}
+
+static double mean(double total, double rounds) { return rounds > 0 ? total / rounds : NAN; }
+
+/* No part of a loss of 0 can be saved, or exceeded by any finite part. */
+static double gain(double loss, double other) {
+    if (loss == other) return 0;
+    const double saved = 1 - loss / other;
+    return isfinite(saved) ? saved : NAN;
+}
+
+hn_forecaster_summary hn_combiners_forecaster(const hn_combiner *const *combiners, size_t count,
+                                              size_t index) {
+    hn_tally sum = {0};
+    for (size_t s = 0; s < count; s++) {
+        if (index >= combiners[s]->n) continue;
+        const hn_tally *tally = &hn_tallies(combiners[s])[index];
+        sum.rounds += tally->rounds;
+        sum.loss += tally->loss;
+        sum.combined_loss += tally->combined_loss;
+    }
+    const double loss = mean(sum.loss, sum.rounds), combined = mean(sum.combined_loss, sum.rounds);
+    return (hn_forecaster_summary){(uint64_t)sum.rounds, loss, combined, gain(combined, loss)};
+}
+
+/* A forecaster seen in a few rounds would often lead by luck, so those are left out. */
+static size_t best_forecaster(const hn_combiner *const *combiners, size_t count, size_t n) {
+    uint64_t most = 1;
+    for (size_t i = 0; i < n; i++) {
+        const uint64_t rounds = hn_combiners_forecaster(combiners, count, i).rounds;
+        most = rounds > most ? rounds : most;
+    }
+    size_t best = HN_NOWHERE;
+    double least = INFINITY;
+    for (size_t i = 0; i < n; i++) {
+        const hn_forecaster_summary one = hn_combiners_forecaster(combiners, count, i);
+        const double ratio = one.loss > 0 ? one.loss / one.combined_loss : 0;
+        if (2 * one.rounds >= most && (best == HN_NOWHERE || ratio < least)) {
+            best = i;
+            least = ratio;
+        }
+    }
+    return best;
+}
+
+hn_combiner_summary hn_combiners_summarize(const hn_combiner *const *combiners, size_t count) {
+    hn_combiner_summary summary = {0};
+    double total = 0, uniform_total = 0;
+    size_t n = 0;
+    for (size_t s = 0; s < count; s++) {
+        const hn_combiner *c = combiners[s];
+        summary.rounds += c->rounds;
+        summary.skipped += c->skipped;
+        summary.empty += c->empty;
+        total += c->total;
+        uniform_total += c->uniform_total;
+        n = c->n > n ? c->n : n;
+    }
+    summary.loss = mean(total, (double)summary.rounds);
+    summary.uniform_loss = mean(uniform_total, (double)summary.rounds);
+    summary.gain_over_uniform = gain(summary.loss, summary.uniform_loss);
+    summary.best = best_forecaster(combiners, count, n);
+    summary.gain_over_best = hn_combiners_forecaster(combiners, count, summary.best).gain;
+    return summary;
+}
+
+hn_combiner_summary hn_combiner_summarize(const hn_combiner *combiner) {
+    return hn_combiners_summarize(&combiner, 1);
+}
+
+hn_forecaster_summary hn_combiner_forecaster(const hn_combiner *combiner, size_t index) {
+    return hn_combiners_forecaster(&combiner, 1, index);
+}
