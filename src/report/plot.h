@@ -1,0 +1,29 @@
+/* A chart's axes and curves, as the inside of an SVG element of any size. Text and dots are placed
+ * by percentages, and only the curves are stretched, so letters keep their size on a phone. */
+#ifndef HN_REPORT_PLOT_H
+#define HN_REPORT_PLOT_H
+
+#include "report/axis.h"
+#include "report/writer.h"
+
+/* In pixels. The curves are drawn for this size; labels stand in the margins around it. */
+enum { HN_PLOT_WIDTH = 620, HN_PLOT_HEIGHT = 280, HN_LETTER_WIDTH = 7 };
+
+typedef struct {
+    const hn_chart *chart;
+    hn_ruler x, y;
+    int left_margin;
+} hn_plot;
+
+hn_plot hn_plot_fit(const hn_chart *chart);
+void hn_plot_draw(hn_writer *w, const hn_plot *plot);
+
+int hn_curve_colour(const hn_chart *chart, size_t curve);
+
+/* A curve's sample in a legend: the inside of an SVG element 22 pixels by 12. */
+void hn_plot_swatch(hn_writer *w, const hn_chart *chart, size_t curve);
+
+/* The chart on a page (figure.c), with its legend and the values that hovering shows. */
+void hn_write_figure(hn_writer *w, const hn_chart *chart);
+
+#endif

@@ -1,0 +1,37 @@
+/* Markup and text on their way to a sink. */
+#ifndef HN_REPORT_WRITER_H
+#define HN_REPORT_WRITER_H
+
+#include <hannan/page.h>
+
+typedef struct {
+    hn_sink sink;
+    bool failed;
+    size_t used;
+    char buffer[4096];
+} hn_writer;
+
+/* Writes the markup, with an argument in place of each of these. No locale affects them.
+ *   $t  a text, escaped              $n  a name: a text cut to HN_NAME_LENGTH characters
+ *   $m  trusted markup               $i  an int
+ *   $f  a double, to two decimals, for a coordinate
+ *   $v  a double, as a value for a reader */
+void hn_write(hn_writer *w, const char *markup, ...);
+
+hn_status hn_writer_finish(hn_writer *w, hn_error *error);
+
+enum { HN_NAME_LENGTH = 60, HN_DIGITS = 4 };
+
+typedef struct {
+    char text[4 * HN_NAME_LENGTH + 4];
+} hn_name;
+
+/* A long name keeps its start and its end, which is often what tells it from its neighbours. */
+hn_name hn_shorten(const char *name);
+
+size_t hn_characters(const char *text);
+
+/* The rules that draw a chart, and those for the rest of a page. */
+extern const char hn_chart_style[], hn_page_style[];
+
+#endif
