@@ -6,6 +6,7 @@
 #include <hannan/combiner.h>
 #include <hannan/field.h>
 #include <hannan/learner.h>
+#include <hannan/portfolio.h>
 #include <hannan/report.h>
 #include <hannan/set.h>
 #include <hannan/smoothing.h>

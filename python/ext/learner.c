@@ -104,14 +104,24 @@ FUNCTION(learner_ledger, 1) {
     return write_record(hn_ledger_fields(), &ledger);
 }
 
-PyMethodDef learner_functions[] = {ENTRY(learner_new),
-                                   ENTRY(learner_load),
-                                   ENTRY(learner_save),
-                                   ENTRY(learner_options),
-                                   ENTRY(learner_predict),
-                                   ENTRY(learner_sample),
-                                   ENTRY(learner_update),
-                                   ENTRY(learner_hint),
-                                   ENTRY(learner_run),
-                                   ENTRY(learner_ledger),
-                                   {0}};
+/* (handle, every row of price relatives so far): the ledger, with the best portfolio's figures. */
+FUNCTION(learner_settle, 2) {
+    hn_learner *learner = handle_object(args[0], &learner_kind);
+    OWNED table = learner ? read_array(args[1], "relatives", 2, 2, hn_learner_dim(learner)) : NULL;
+    if (!table) return NULL;
+    size_t rounds = extent(table, 0), assets = extent(table, 1);
+    const double *in = doubles(table);
+    hn_ledger ledger;
+    call c;
+    if (!begin_call(&c, args[0], 20 * rounds * assets)) return NULL;
+    hn_status status = hn_learner_ledger(learner, &ledger, &c.error);
+    if (status == HN_OK && ledger.rounds == rounds) {
+        status = hn_portfolio_settle(&ledger, in, assets, NULL, &c.error);
+    }
+    return end_call(&c, status) ? write_record(hn_ledger_fields(), &ledger) : NULL;
+}
+
+PyMethodDef learner_functions[] = {
+    ENTRY(learner_new),     ENTRY(learner_load),   ENTRY(learner_save),   ENTRY(learner_options),
+    ENTRY(learner_predict), ENTRY(learner_sample), ENTRY(learner_update), ENTRY(learner_hint),
+    ENTRY(learner_run),     ENTRY(learner_ledger), ENTRY(learner_settle), {0}};

@@ -6,6 +6,7 @@
     X(set_functions)                                                                               \
     X(smoothing_functions)                                                                         \
     X(learner_functions)                                                                           \
+    X(portfolio_functions)                                                                         \
     X(combiner_functions)                                                                          \
     /* end */
 

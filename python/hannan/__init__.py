@@ -6,6 +6,8 @@ from hannan._combiner import combine as combine
 from hannan._core import instruction_set as instruction_set
 from hannan._core import version as _version
 from hannan._learner import Learner as Learner
+from hannan._portfolio import best_portfolio as best_portfolio
+from hannan._portfolio import price_relatives as price_relatives
 from hannan._record import Record as Record
 from hannan._sets import Ball as Ball
 from hannan._sets import Box as Box

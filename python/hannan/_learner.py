@@ -7,6 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from hannan import _core
+from hannan._portfolio import History
 from hannan._record import Array, Record, describe
 from hannan._sets import DecisionSet, handle_of
 
@@ -49,8 +50,12 @@ class Learner:
         threads: int | None = None,
     ) -> None:
         options = {name: value for name, value in locals().items() if name not in ("self", "space")}
+        self._adopt(space, _core.learner_new(handle_of(space), options))
+
+    def _adopt(self, space: DecisionSet, handle: _core.Handle) -> None:
         self._space = space
-        self._handle = _core.learner_new(handle_of(space), options)
+        self._handle = handle
+        self._history = History(handle, space.n) if self.options.loss == "log-wealth" else None
 
     @property
     def space(self) -> DecisionSet:
@@ -72,7 +77,10 @@ class Learner:
 
     def update(self, cost: ArrayLike) -> None:
         """Charge the decision for `cost`, and learn from it. An error changes nothing."""
-        _core.learner_update(self._handle, cost)
+        if self._history is None:
+            _core.learner_update(self._handle, cost)
+        else:
+            self._history.update(cost)
 
     def hint(self, guess: ArrayLike) -> None:
         """Give the optimistic method a guess at the coming cost, in place of the last cost."""
@@ -80,20 +88,29 @@ class Learner:
 
     def run(self, costs: ArrayLike) -> Array:
         """Play a round for each row of `costs`, and return the decisions that were charged."""
-        return _core.learner_run(self._handle, costs)
+        if self._history is None:
+            return _core.learner_run(self._handle, costs)
+        return self._history.run(costs)
 
     @property
     def ledger(self) -> Record:
-        """The totals, the regret and its proved bound. What is unknown or unproved is None."""
-        return Record(_core.learner_ledger(self._handle), next=self.predict())
+        """The totals, the regret and its proved bound. What is unknown or unproved is None.
+
+        With log-wealth, reading it finds the best portfolio from the rows that the learner has
+        kept. They are not pickled, so `best_fixed_wealth` is None after a resume.
+        """
+        relatives = self._history.relatives() if self._history else None
+        if relatives is None:
+            return Record(_core.learner_ledger(self._handle), next=self.predict())
+        return Record(_core.learner_settle(self._handle, relatives), next=self.predict())
 
     def __getstate__(self) -> dict[str, Any]:
         saved = _core.learner_save(self._handle)
         return {"space": self._space, "saved": saved, "threads": self.options.threads}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self._space = state["space"]
-        self._handle = _core.learner_load(handle_of(self._space), state["saved"], state["threads"])
+        space = state["space"]
+        self._adopt(space, _core.learner_load(handle_of(space), state["saved"], state["threads"]))
 
     def __repr__(self) -> str:
         return describe(self, self._space, **self.options)
