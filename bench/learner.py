@@ -3,10 +3,10 @@
 import pickle
 
 import numpy as np
-from harness import Race
 from scipy import special
 
 import hannan as hn
+from harness import Race
 
 ETA, STEP = 20.0, 0.05
 

@@ -4,9 +4,9 @@ import jax
 import numpy as np
 import optax
 import torch
-from harness import Race
 
 import hannan as hn
+from harness import Race
 
 SAMPLES = 1000
 torch.set_num_threads(1)

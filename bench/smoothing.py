@@ -7,10 +7,10 @@ import optax
 import ot
 import torch
 import winning
-from harness import Race
 from scipy import special
 
 import hannan as hn
+from harness import Race
 
 torch.set_num_threads(1)
 
@@ -55,7 +55,9 @@ def gaussian(n, target):
         "SciPy": lambda: quadrature(scores),
         "winning": lambda: winning.race_probabilities(abilities),
     }
-    return Race(f"Gaussian weights, N = {n:,}", lambda: smooth.gradient(scores), peers, target, 1e-5)
+    return Race(
+        f"Gaussian weights, N = {n:,}", lambda: smooth.gradient(scores), peers, target, 1e-5
+    )
 
 
 def gaussian_curvature(n):

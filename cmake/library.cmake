@@ -12,7 +12,9 @@ macro(hannan_kernels isa)
   hannan_objects(kernels_${isa} src/kernel/kernels.c)
   target_compile_definitions(kernels_${isa} PRIVATE HN_ISA="${isa}" HN_ISA_${isa}
                              HN_ISA_TABLE=hn_kernels_${isa})
-  target_compile_options(kernels_${isa} PRIVATE ${ARGN})
+  # Scheduling lets GCC overlap the independent chains in a loop's body.
+  target_compile_options(kernels_${isa} PRIVATE ${ARGN}
+                         "$<$<C_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure;-fno-tree-ter>")
   list(APPEND instruction_sets ${isa})
 endmacro()
 

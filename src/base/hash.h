@@ -19,6 +19,16 @@ static inline uint64_t hn_mix(uint64_t hash, uint64_t word) {
 static inline uint64_t hn_hash(uint64_t seed, const void *data, size_t size) {
     const unsigned char *bytes = data;
     uint64_t hash = hn_mix(seed, size), word;
+    if (size >= 256) { /* four chains at once, so that none waits for its own last step */
+        uint64_t chains[4] = {0, 1, 2, 3};
+        for (; size >= sizeof chains; size -= sizeof chains) {
+            for (size_t i = 0; i < 4; i++, bytes += sizeof word) {
+                memcpy(&word, bytes, sizeof word);
+                chains[i] = hn_mix(chains[i], word);
+            }
+        }
+        for (size_t i = 0; i < 4; i++) hash = hn_mix(hash, chains[i]);
+    }
     for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
         memcpy(&word, bytes, sizeof word);
         hash = hn_mix(hash, word);

@@ -44,7 +44,7 @@ static size_t find(const double *x, size_t n, double value) {
 
 static double sum(const double *x, size_t n) {
     block total = {0};
-    EACH_VECTOR(n, block_push(&total, vread(x + i, count, 0), vsplat(1)););
+    EACH_VECTOR(n, block_add(&total, vread(x + i, count, 0)););
     return block_sum(total);
 }
 
@@ -68,7 +68,7 @@ static hn_cost_sums reduce_cost(const double *cost, double factor, double shift,
         vec v = vfirst(count, factor * vread(cost + i, count, 0) - shift);
         vwrite(reduced + i, count, v);
         block_push(&paid, v, vread(decision + i, count, 0));
-        block_push(&total, v, vsplat(1));
+        block_add(&total, v);
         block_push(&squares, v, v);
     });
     return (hn_cost_sums){block_sum(paid), block_sum(total), block_sum(squares)};

@@ -28,11 +28,18 @@ typedef uint32_t words __attribute__((vector_size(8 * LANES)));
  * vwiden     LANES floats from memory, as doubles
  * vproduct   the low 32 bits of each lane of a and b, multiplied
  * vpack      the lanes whose bit is set, moved to the front
+ * vgather_pairs  entries k and k + 1 from each lane's own array
  * vhead      the first `count` < LANES entries from memory, and then `fill` */
 
-#if defined(HN_ISA_avx512)
-
+#if LANES > 2
 #include <immintrin.h>
+
+INLINE __m256d two_pairs(const double *low, const double *high) {
+    return _mm256_insertf128_pd(_mm256_castpd128_pd256(_mm_loadu_pd(low)), _mm_loadu_pd(high), 1);
+}
+#endif
+
+#if defined(HN_ISA_avx512)
 
 INLINE vec vfma(vec a, vec b, vec c) { return _mm512_fmadd_pd(a, b, c); }
 INLINE vec vmin(vec a, vec b) { return _mm512_min_pd(a, b); }
@@ -44,13 +51,19 @@ INLINE unsigned vbits(mask m) { return _mm512_movepi64_mask((__m512i)m); }
 INLINE vec vwiden(const float *p) { return _mm512_cvtps_pd(_mm256_loadu_ps(p)); }
 INLINE wide vproduct(wide a, wide b) { return (wide)_mm512_mul_epu32((__m512i)a, (__m512i)b); }
 INLINE vec vpack(vec a, unsigned bits) { return _mm512_maskz_compress_pd((__mmask8)bits, a); }
+INLINE vec four_pairs(const double *const *p, int k) {
+    vec low = _mm512_castpd256_pd512(two_pairs(p[0] + k, p[2] + k));
+    return _mm512_insertf64x4(low, two_pairs(p[4] + k, p[6] + k), 1);
+}
+INLINE void vgather_pairs(const double *const *p, int k, vec *first, vec *second) {
+    *first = _mm512_unpacklo_pd(four_pairs(p, k), four_pairs(p + 1, k));
+    *second = _mm512_unpackhi_pd(four_pairs(p, k), four_pairs(p + 1, k));
+}
 INLINE vec vhead(const double *p, size_t count, double fill) {
     return _mm512_mask_loadu_pd(_mm512_set1_pd(fill), (__mmask8)((1U << count) - 1), p);
 }
 
 #elif defined(HN_ISA_avx2)
-
-#include <immintrin.h>
 
 INLINE vec vfma(vec a, vec b, vec c) { return _mm256_fmadd_pd(a, b, c); }
 INLINE vec vmin(vec a, vec b) { return _mm256_min_pd(a, b); }
@@ -68,6 +81,10 @@ INLINE vec vpack(vec a, unsigned bits) {
                                          0x7654, 0x765410, 0x765432, 0x76543210};
     words order = ((words){0} + sources[bits]) >> (words){0, 4, 8, 12, 16, 20, 24, 28};
     return (vec)_mm256_permutevar8x32_ps((floats)a, (__m256i)order);
+}
+INLINE void vgather_pairs(const double *const *p, int k, vec *first, vec *second) {
+    *first = _mm256_unpacklo_pd(two_pairs(p[0] + k, p[2] + k), two_pairs(p[1] + k, p[3] + k));
+    *second = _mm256_unpackhi_pd(two_pairs(p[0] + k, p[2] + k), two_pairs(p[1] + k, p[3] + k));
 }
 INLINE vec vhead(const double *p, size_t count, double fill) {
     return (vec){count > 0 ? p[0] : fill, count > 1 ? p[1] : fill, count > 2 ? p[2] : fill, fill};
@@ -111,6 +128,10 @@ INLINE vec vmax(vec a, vec b) {
 INLINE unsigned vbits(mask m) { return (unsigned)((m[0] & 1) | (m[1] & 2)); }
 INLINE vec vwiden(const float *p) { return (vec){p[0], p[1]}; }
 INLINE vec vpack(vec a, unsigned bits) { return (vec){bits & 1 ? a[0] : a[1], a[1]}; }
+INLINE void vgather_pairs(const double *const *p, int k, vec *first, vec *second) {
+    *first = (vec){p[0][k], p[1][k]};
+    *second = (vec){p[0][k + 1], p[1][k + 1]};
+}
 INLINE vec vhead(const double *p, size_t count, double fill) {
     return (vec){count ? p[0] : fill, fill};
 }

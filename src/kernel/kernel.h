@@ -38,6 +38,14 @@ typedef struct {
     double paid, sum, squares;
 } hn_cost_sums;
 
+#define HN_NORMAL_PEAK 0.3989422804014327 /* 1 / sqrt(2 pi) */
+
+/* A batch of hn_ramp: see smoothing/noise.h. */
+enum { HN_RAMPS = 128 };
+typedef struct {
+    double excess[HN_RAMPS], play[HN_RAMPS], curvature[HN_RAMPS];
+} hn_ramps;
+
 /* Gaussian smoothing on the simplex: see smoothing/gaussian_simplex.c. */
 typedef struct hn_quadrature hn_quadrature;
 
@@ -71,6 +79,9 @@ typedef struct {
      * 1, 1/2 or 0. This is the Hessian of the entropy, Tsallis and Euclidean smoothings. */
     void (*weighted_centering)(const double *weights, double exponent, const double *v,
                                double scale, double *out, size_t n);
+
+    /* normal.h: the Gaussian ramp at n <= HN_RAMPS points. */
+    void (*gaussian_ramps)(const double *z, size_t n, hn_ramps *out);
 
     /* quadrature.h: returns the value above the top score, in units of eta. */
     double (*quadrature)(const hn_quadrature *job);

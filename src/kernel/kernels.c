@@ -1,6 +1,7 @@
 /* Compiled once for each instruction set, with HN_ISA set to its name. */
 #include "kernel/arrays.h"
 #include "kernel/noise.h"
+#include "kernel/normal.h"
 #include "kernel/quadrature.h"
 #include "kernel/softmax.h"
 #include "kernel/threshold.h"
@@ -18,6 +19,7 @@ const hn_kernels HN_ISA_TABLE = {
     .softmax = softmax,
     .threshold = threshold,
     .weighted_centering = weighted_centering,
+    .gaussian_ramps = gaussian_ramps,
     .quadrature = quadrature,
     .noise = noise,
     .leaders = leaders,

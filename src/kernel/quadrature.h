@@ -3,8 +3,8 @@
 #ifndef HN_KERNEL_QUADRATURE_H
 #define HN_KERNEL_QUADRATURE_H
 
+#include "kernel/arrays.h"
 #include "kernel/quadrature_job.h"
-#include "kernel/vec.h"
 
 enum {
     ROWS_PER_BIN = HN_ROWS_PER_UNIT / HN_BINS_PER_UNIT,
@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct {
     int64_t bin[BATCH];
-    double u[BATCH];
+    double u[BATCH], u2[BATCH], u4[BATCH];
 } places;
 
 /* Scores too low to matter, and only they, go to the bin after the last. */
@@ -37,21 +37,24 @@ INLINE size_t place_scores(const hn_quadrature *job, size_t start, places *out) 
         vec rounded = depth + ROUNDER;
         mask bin = (mask)rounded - (mask)vsplat(ROUNDER);
         memcpy(out->bin + i, &bin, sizeof bin);
-        vstore(out->u + i, 2 * (depth - (rounded - ROUNDER)));
+        vec u = depth - (rounded - ROUNDER), square = u * u;
+        vstore(out->u + i, u);
+        vstore(out->u2 + i, square);
+        vstore(out->u4 + i, square * square);
     });
     return n;
 }
 
 /* Adds size * (1, u, ..., u^7). Each power is a product of u, u^2 and u^4, by its bits. */
-INLINE void add_powers(hn_polynomial *moments, double u, double size) {
-    static const int64_t exponents[HN_BLOCK] = {0, 1, 2, 3, 4, 5, 6, 7};
-    vec one = vsplat(1), first = vsplat(u), second = first * first, fourth = second * second;
-    UNROLLED for (size_t part = 0; part < PARTS; part++) {
-        mask k;
-        memcpy(&k, exponents + part * LANES, sizeof k);
-        vec low = vselect((k & 1) != 0, first, one) * vselect((k & 2) != 0, second, one) * size;
-        double *sums = moments->term + part * LANES;
-        vstore(sums, vfma(low, vselect((k & 4) != 0, fourth, one), vload(sums)));
+INLINE void add_powers(hn_polynomial *moments, const places *placed, size_t i, double size) {
+    static const double bits[3][HN_BLOCK] = {
+        {0, 1, 0, 1, 0, 1, 0, 1}, {0, 0, 1, 1, 0, 0, 1, 1}, {0, 0, 0, 0, 1, 1, 1, 1}};
+    UNROLLED for (size_t k = 0; k < HN_BLOCK; k += LANES) {
+        vec odd = vload(bits[0] + k % 4), second = vload(bits[1] + k % 4);
+        vec low = vfma(vsplat(placed->u[i]), odd, 1 - odd) *
+                  vfma(vsplat(placed->u2[i]), second, 1 - second) * size;
+        vec high = vselect(vload(bits[2] + k) > 0.0, vsplat(placed->u4[i]), vsplat(1));
+        vstore(moments->term + k, vfma(low, high, vload(moments->term + k)));
     }
 }
 
@@ -65,7 +68,7 @@ INLINE void gather_moments(const hn_quadrature *job, const double *sizes,
         size_t n = place_scores(job, start, &placed);
         for (size_t i = 0; i < n; i++) {
             hn_polynomial *sums = &moments[i & (copies - 1)][placed.bin[i]];
-            add_powers(sums, placed.u[i], sizes ? sizes[start + i] : 1);
+            add_powers(sums, &placed, i, sizes ? sizes[start + i] : 1);
         }
     }
     for (size_t c = 1; c < copies; c++) {
@@ -83,7 +86,7 @@ INLINE void sum_over_scores(const hn_quadrature *job, const integral *in,
     block sums[GROUP] = {0};
     for (int b = 0; b < in->bin_count; b++) {
         ptrdiff_t row = lowest + (ptrdiff_t)in->bin[b] * ROWS_PER_BIN;
-        if (row > HN_TOP_ROW) break;
+        if (row > job->first_row) break;
         block moment = block_load(moments[in->bin[b]].term);
         UNROLLED for (ptrdiff_t g = 0; g < GROUP; g++) {
             block terms = block_load(table[row + (GROUP - 1 - g) * stride].term);
@@ -101,7 +104,7 @@ INLINE block sum_over_nodes(const hn_quadrature *job, const integral *in, const 
     const ptrdiff_t stride = job->stride, first = job->first_row + (ptrdiff_t)bin * ROWS_PER_BIN;
     block sums[GROUP] = {0};
     for (ptrdiff_t node = in->node_count - GROUP; node >= 0; node -= GROUP) {
-        if (first - (node + GROUP - 1) * stride > HN_TOP_ROW) break;
+        if (first - (node + GROUP - 1) * stride > job->first_row) break;
         UNROLLED for (ptrdiff_t g = 0; g < GROUP; g++) {
             block terms = block_load(job->hazard[first - (node + g) * stride].term);
             UNROLLED for (int p = 0; p < PARTS; p++) {
@@ -126,21 +129,30 @@ INLINE double find_cdf(const hn_quadrature *job, integral *in) {
     do {
         sum_over_scores(job, in, job->log_cdf, in->moments[0], nodes, in->cdf);
         nodes += GROUP;
-    } while (in->cdf[nodes - 1] > -28 && nodes < HN_MAX_NODES &&
+    } while (in->cdf[nodes - 1] > -25 && nodes < HN_MAX_NODES &&
              job->first_row >= (nodes + GROUP - 1) * job->stride);
     in->node_count = nodes;
     block total = {0};
     EACH_VECTOR((size_t)nodes, {
         vec cdf = vexp(vread(in->cdf + i, count, -INFINITY));
         vwrite(in->cdf + i, count, cdf);
-        block_push(&total, cdf, vsplat(1));
+        block_add(&total, cdf);
     });
     return block_sum(total);
 }
 
-INLINE double evaluate(const hn_polynomial *polynomial, double u) {
-    double value = polynomial->term[HN_BLOCK - 1];
-    UNROLLED for (int k = HN_BLOCK - 2; k >= 0; k--) value = fma(value, u, polynomial->term[k]);
+/* The polynomial of each score's bin at its place, for the vector of scores from i. */
+INLINE vec evaluate(const hn_polynomial *polynomials, const places *placed, size_t i) {
+    vec u = vload(placed->u + i), square = vload(placed->u2 + i), value = {0};
+    const double *terms[LANES];
+    UNROLLED for (size_t lane = 0; lane < LANES; lane++) {
+        terms[lane] = polynomials[placed->bin[i + lane]].term;
+    }
+    UNROLLED for (int k = HN_BLOCK - 2; k >= 0; k -= 2) {
+        vec even, odd;
+        vgather_pairs(terms, k, &even, &odd);
+        value = k == HN_BLOCK - 2 ? vfma(odd, u, even) : vfma(value, square, vfma(odd, u, even));
+    }
     return value;
 }
 
@@ -160,8 +172,7 @@ static void spread_weights(const hn_quadrature *job, integral *in) {
     for (size_t start = 0; start < job->n; start += BATCH) {
         size_t n = place_scores(job, start, &placed);
         double *out = job->weights + start;
-        for (size_t i = 0; i < n; i++)
-            out[i] = share * evaluate(&weight[placed.bin[i]], placed.u[i]);
+        EACH_VECTOR(n, vwrite(out + i, count, share * evaluate(weight, &placed, i)););
     }
 }
 
@@ -189,10 +200,40 @@ static void spread_hvp(const hn_quadrature *job, integral *in) {
     places placed;
     for (size_t start = 0; start < job->n; start += BATCH) {
         size_t n = place_scores(job, start, &placed);
-        for (size_t i = 0; i < n; i++) {
-            double pull = job->vector[start + i] * evaluate(&own[placed.bin[i]], placed.u[i]);
-            job->hvp[start + i] = scale * (pull - evaluate(&others[placed.bin[i]], placed.u[i]));
+        EACH_VECTOR(n, {
+            vec pull = vread(job->vector + start + i, count, 0) * evaluate(own, &placed, i);
+            vwrite(job->hvp + start + i, count, scale * (pull - evaluate(others, &placed, i)));
+        });
+    }
+}
+
+/* Off the diagonal, H_ij = -(the integral of F h_i h_j) / eta, and each row sums to 0. */
+static void spread_hessian(const hn_quadrature *job, integral *in) {
+    double scale = -job->scale * job->stride / HN_ROWS_PER_UNIT, factor[HN_MAX_NODES];
+    hn_polynomial *entry = in->moments[1];
+    entry[job->bins] = (hn_polynomial){0};
+    places rows, placed;
+    for (size_t row = 0; row < job->n; row++) {
+        if (row % BATCH == 0) place_scores(job, row, &rows);
+        hn_polynomial powers = {0};
+        add_powers(&powers, &rows, row % BATCH, scale);
+        ptrdiff_t at = job->first_row + rows.bin[row % BATCH] * ROWS_PER_BIN;
+        bool counts = rows.bin[row % BATCH] < job->bins;
+        for (int node = 0; node < in->node_count; node++, at -= job->stride) {
+            bool near = counts && at <= job->first_row;
+            factor[node] =
+                near ? in->cdf[node] * dot(powers.term, job->hazard[at].term, HN_BLOCK) : 0;
         }
+        for (int b = 0; b < in->bin_count; b++) {
+            block_store(entry[in->bin[b]].term, sum_over_nodes(job, in, factor, in->bin[b]));
+        }
+        double *out = job->hessian + row * job->n;
+        for (size_t start = 0; start < job->n; start += BATCH) {
+            size_t n = place_scores(job, start, &placed);
+            EACH_VECTOR(n, vwrite(out + start + i, count, evaluate(entry, &placed, i)););
+        }
+        out[row] = 0;
+        out[row] -= sum(out, job->n);
     }
 }
 
@@ -202,6 +243,7 @@ static double quadrature(const hn_quadrature *job) {
     double cdf_sum = find_cdf(job, &in);
     if (job->weights) spread_weights(job, &in);
     if (job->hvp) spread_hvp(job, &in);
+    if (job->hessian) spread_hessian(job, &in);
     /* The mean is the highest node less the integral of F below it, by the trapezoid rule. */
     return HN_LOWEST_Z + (job->first_row + job->stride * (0.5 - cdf_sum)) / HN_ROWS_PER_UNIT;
 }

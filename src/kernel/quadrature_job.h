@@ -9,13 +9,13 @@ enum {
     HN_ROWS_PER_UNIT = 32,
     HN_BINS_PER_UNIT = 8,
     HN_LOWEST_Z = -9,
-    HN_TOP_ROW = 19 * HN_ROWS_PER_UNIT, /* at z = 10, Ncdf is 1 even for the largest crowd */
+    HN_TOP_ROW = 19 * HN_ROWS_PER_UNIT, /* above any first row */
     HN_TABLE_ROWS = HN_TOP_ROW + 48,    /* a group of nodes may reach past the top */
     HN_MAX_BINS = 14 * HN_BINS_PER_UNIT,
     HN_MAX_NODES = HN_TOP_ROW,
 };
 
-/* A polynomial in a score's place u within its bin, from -1 to 1, lowest power first. */
+/* A polynomial in a score's place u within its bin, from -1/2 to 1/2, lowest power first. */
 typedef struct {
     _Alignas(64) double term[HN_BLOCK];
 } hn_polynomial;
@@ -25,11 +25,12 @@ struct hn_quadrature {
     const double *scores, *vector;
     size_t n;
     double top, scale; /* the largest score, and 1 / eta */
-    int first_row;     /* of the highest node */
+    int first_row;     /* of the highest node; above it, Ncdf counts as 1 */
     int stride;        /* rows between nodes */
     int bins;          /* scores further below the top get no weight */
     double *weights;   /* optional */
     double *hvp;       /* optional; needs `vector` */
+    double *hessian;   /* optional */
 };
 
 #endif

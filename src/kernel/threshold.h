@@ -23,7 +23,7 @@ INLINE double threshold_step(const double *z, size_t n, double tau, int power) {
     block heights = {0}, squares = {0};
     EACH_VECTOR(n, {
         vec height = vread(z + i, count, tau) - tau;
-        block_push(&heights, height, vsplat(1));
+        block_add(&heights, height);
         block_push(&squares, height, height);
     });
     if (power == 1) return (block_sum(heights) - 1) / (double)n;
@@ -66,7 +66,7 @@ static void weighted_centering(const double *weights, double exponent, const dou
     EACH_VECTOR(n, {
         vec h = raised(vread(weights + i, count, 0), exponent);
         vwrite(out + i, count, h);
-        block_push(&mass, h, vsplat(1));
+        block_add(&mass, h);
         block_push(&moment, h, vread(v + i, count, 0));
     });
     double mean = block_sum(moment) / block_sum(mass);

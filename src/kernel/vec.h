@@ -82,13 +82,15 @@ INLINE void block_store(double *p, block b) {
     UNROLLED for (size_t part = 0; part < PARTS; part++) vstore(p + part * LANES, b.part[part]);
 }
 
-/* Adds a * b for the next vector of an array. The parts rotate, so entry i always meets the same
- * running sum, number i % 8; block_sum does not depend on the rotation. */
-INLINE void block_push(block *sums, vec a, vec b) {
-    vec first = vfma(a, b, sums->part[0]);
+INLINE void block_rotate(block *sums, vec first) {
     UNROLLED for (int part = 1; part < PARTS; part++) sums->part[part - 1] = sums->part[part];
     sums->part[PARTS - 1] = first;
 }
+
+/* These add x, or a * b, for the next vector of an array. The parts rotate, so entry i always meets
+ * the same running sum, number i % 8; block_sum does not depend on the rotation. */
+INLINE void block_add(block *sums, vec x) { block_rotate(sums, sums->part[0] + x); }
+INLINE void block_push(block *sums, vec a, vec b) { block_rotate(sums, vfma(a, b, sums->part[0])); }
 
 INLINE double block_sum(block b) {
     UNROLLED for (int half = PARTS / 2; half > 0; half /= 2) {
@@ -111,25 +113,43 @@ INLINE vec vperturbed(const hn_draws *draws, size_t i, size_t part) {
 /* Adding this rounds to an integer, which is then in the low bits. */
 #define ROUNDER 0x1.8p52
 
-/* exp(x) for x below 709, within 2 ulp. It gives 0 where the result would be subnormal. */
-INLINE vec vexp(vec x) {
-    /* Interpolates (exp(r) - 1 - r) / r^2 at Chebyshev points of |r| <= ln(2) / 2. */
-    static const double terms[] = {0.5000000000000001,     0.16666666666666669,
-                                   0.04166666666662413,    0.008333333333330062,
-                                   0.0013888888917213717,  0.00019841269863053618,
-                                   2.4801521295954376e-05, 2.7557268459997064e-06,
-                                   2.7620088445409746e-07, 2.510038549551032e-08};
-    vec rounded = vfma(x, vsplat(M_LOG2E), vsplat(ROUNDER)), twos = rounded - ROUNDER;
-    vec r = vfma(twos, vsplat(-0x1.62e42fefa39efp-1), x);
-    r = vfma(twos, vsplat(-0x1.abc9e3b39803fp-56), r);
-    /* Odd and even terms apart, which halves the chain of dependent steps. */
-    vec square = r * r, even = vsplat(terms[8]), odd = vsplat(terms[9]);
-    UNROLLED for (int k = 6; k >= 0; k -= 2) {
-        even = vfma(even, square, vsplat(terms[k]));
-        odd = vfma(odd, square, vsplat(terms[k + 1]));
+/* Replaces each of `count` <= 4 vectors x by exp(x * scale), within 2 ulp, for products below 709.
+ * It gives 0 where that would be subnormal. One vector alone mostly waits for its own results, so
+ * several go through each step together. */
+INLINE void vexp_together(vec *x, int count, double scale) {
+    /* Interpolates (2^r - 1) / r at Chebyshev points of |r| <= 1/2. */
+    static const double terms[] = {
+        0.6931471805599453,     0.24022650695910097,    0.0555041086648216,
+        0.009618129107606885,   0.0013333558146416933,  0.00015403530441741856,
+        1.5252733829839213e-05, 1.3215442584382707e-06, 1.0178062443959398e-07,
+        7.072586657066206e-09,  4.454960975460706e-10};
+    const double base = scale * M_LOG2E,
+                 rest = fma(scale, M_LOG2E, -base) + scale * 2.0355273740931033e-17;
+    vec rounded[4], r[4], square[4], even[4], odd[4];
+    UNROLLED for (int j = 0; j < count; j++) {
+        rounded[j] = vfma(x[j], vsplat(base), vsplat(ROUNDER));
+        r[j] = vfma(x[j], vsplat(rest), vfma(x[j], vsplat(base), ROUNDER - rounded[j]));
+        square[j] = r[j] * r[j];
+        even[j] = vsplat(terms[10]);
+        odd[j] = vsplat(terms[9]);
     }
-    vec power = vfma(vfma(odd, r, even), square, r) + 1;
-    return (vec)(((wide)power + ((wide)rounded << 52)) & (wide)(x > -708.0));
+    UNROLLED for (int k = 8; k >= 2; k -= 2) {
+        UNROLLED for (int j = 0; j < count; j++) {
+            even[j] = vfma(even[j], square[j], vsplat(terms[k]));
+            odd[j] = vfma(odd[j], square[j], vsplat(terms[k - 1]));
+        }
+    }
+    UNROLLED for (int j = 0; j < count; j++) {
+        vec power =
+            vfma(vfma(even[j], r[j], odd[j]), square[j], vfma(r[j], vsplat(terms[0]), vsplat(1)));
+        wide scaled = (wide)power + ((wide)rounded[j] << 52);
+        x[j] = (vec)(scaled & (wide)(rounded[j] > ROUNDER - 1022));
+    }
+}
+
+INLINE vec vexp(vec x) {
+    vexp_together(&x, 1, 1);
+    return x;
 }
 
 #endif

@@ -26,11 +26,11 @@ static void interpolate(const double *points, double *terms) {
 
 static void fill_tables(void) {
     double chebyshev[HN_BLOCK];
-    for (int j = 0; j < HN_BLOCK; j++) chebyshev[j] = cos(M_PI * (j + 0.5) / HN_BLOCK);
+    for (int j = 0; j < HN_BLOCK; j++) chebyshev[j] = cos(M_PI * (j + 0.5) / HN_BLOCK) / 2;
     for (int row = 0; row < HN_TABLE_ROWS; row++) {
         for (int j = 0; j < HN_BLOCK; j++) {
-            double z = HN_LOWEST_Z + (double)row / HN_ROWS_PER_UNIT +
-                       chebyshev[j] / (2 * HN_BINS_PER_UNIT);
+            double z =
+                HN_LOWEST_Z + (double)row / HN_ROWS_PER_UNIT + chebyshev[j] / HN_BINS_PER_UNIT;
             hn_ramp lower = hn_noises[HN_GAUSSIAN].ramp(-fabs(z));
             log_cdf_table[row].term[j] = z > 0 ? log1p(-lower.play) : log(lower.play);
             hazard_table[row].term[j] = lower.curvature / (z > 0 ? 1 - lower.play : lower.play);
@@ -40,28 +40,33 @@ static void fill_tables(void) {
     }
 }
 
-double hn_gaussian_simplex(const double *scores, size_t n, double top, double eta, double *weights,
-                           const double *vector, double *hvp) {
+/* Each choice below costs under 3e-11, measured on ties and on a leader ahead of a crowd. */
+static hn_quadrature plan(const double *scores, size_t n, double top, double eta) {
     HN_ONCE(fill_tables);
-    const double digits = 25.4; /* -ln of the error allowed at each cut */
-    double crowd = n > 1 ? M_LN2 * (64 - __builtin_clzll(n - 1)) : M_LN2; /* at least ln n */
-    double reach = sqrt(2 * (crowd + digits));
-    hn_quadrature job = {
+    int doublings = n > 2 ? 64 - __builtin_clzll(n - 1) : 1;
+    double crowd = M_LN2 * doublings; /* at least ln n */
+    return (hn_quadrature){
         .log_cdf = log_cdf_table,
         .hazard = hazard_table,
         .scores = scores,
-        .vector = vector,
         .n = n,
         .top = top,
         .scale = 1 / eta,
-        .first_row = (int)((reach - HN_LOWEST_Z) * HN_ROWS_PER_UNIT),
-        /* The more scores, the more sharply F rises. */
-        .stride = (int)(10.4 / sqrt(1 + 2 * crowd)),
+        /* n times the normal tail above this node is negligible. */
+        .first_row = (int)((sqrt(2 * (crowd + 22.5)) - HN_LOWEST_Z) * HN_ROWS_PER_UNIT),
+        /* The more scores, the more sharply F can rise. */
+        .stride = (int)(15 / sqrt(2 * crowd)),
         /* w_i is at most Ncdf(s_i / sqrt(2)). */
-        .bins = (int)(M_SQRT2 * reach * HN_BINS_PER_UNIT),
-        .weights = weights,
-        .hvp = hvp,
+        .bins = (int)(2 * sqrt(crowd + 23.5) * HN_BINS_PER_UNIT),
     };
+}
+
+double hn_gaussian_simplex(const double *scores, size_t n, double top, double eta, double *weights,
+                           const double *vector, double *hvp) {
+    hn_quadrature job = plan(scores, n, top, eta);
+    job.weights = weights;
+    job.vector = vector;
+    job.hvp = hvp;
     return top + eta * hn_kernel->quadrature(&job);
 }
 
@@ -81,4 +86,11 @@ static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *
     return HN_OK;
 }
 
-const hn_smoothing_type hn_gaussian_simplex_type = {fits, start, evaluate};
+static hn_status hessian(hn_smoothing *smoothing, const hn_job *job, double *out, hn_error *error) {
+    hn_quadrature quadrature = plan(job->scores, smoothing->set->dim, job->top, job->eta);
+    quadrature.hessian = out;
+    hn_kernel->quadrature(&quadrature);
+    return HN_OK;
+}
+
+const hn_smoothing_type hn_gaussian_simplex_type = {fits, start, evaluate, hessian};

@@ -5,7 +5,6 @@
 #include "smoothing/smoothing.h"
 
 #define HN_EULER 0.5772156649015329
-#define HN_NORMAL_PEAK 0.3989422804014327 /* 1 / sqrt(2 pi) */
 
 /* Theorem 5: the law's smoothing of max(0, z), that is, of the interval [0, 1]. */
 typedef struct {

@@ -11,19 +11,49 @@ static hn_status start(hn_smoothing *smoothing, hn_error *error) {
     return HN_OK;
 }
 
+static void find_ramps(hn_law law, const double *z, size_t n, hn_ramps *out) {
+    if (law == HN_GAUSSIAN) {
+        hn_kernel->gaussian_ramps(z, n, out);
+        return;
+    }
+    for (size_t i = 0; i < n; i++) {
+        hn_ramp ramp = hn_noises[law].ramp(fmin(fmax(z[i], -1e3), 1e3)); /* flat beyond */
+        out->excess[i] = ramp.excess;
+        out->play[i] = ramp.play;
+        out->curvature[i] = ramp.curvature;
+    }
+}
+
+/* Returns the value of the coordinates from `start`. */
+static double evaluate_batch(const hn_box *box, hn_law law, const hn_job *job, size_t start) {
+    size_t n = box->base.dim - start < HN_RAMPS ? box->base.dim - start : HN_RAMPS;
+    const double *lower = box->lower + start, *upper = box->upper + start;
+    const double *scores = job->scores + start, eta = job->eta;
+    double z[HN_RAMPS], value = 0;
+    hn_ramps ramps;
+    hn_kernel->blend(z, 1 / eta, scores, 0, scores, n);
+    find_ramps(law, z, n, &ramps);
+    for (size_t i = 0; job->value && i < n; i++) {
+        double low = lower[i] * scores[i], high = upper[i] * scores[i];
+        value += (high > low ? high : low) + (upper[i] - lower[i]) * eta * ramps.excess[i];
+    }
+    for (size_t i = 0; job->gradient && i < n; i++) {
+        double play = lower[i] + (upper[i] - lower[i]) * ramps.play[i];
+        job->gradient[start + i] = play < upper[i] ? play : upper[i];
+    }
+    for (size_t i = 0; job->hvp && i < n; i++) {
+        job->hvp[start + i] =
+            (upper[i] - lower[i]) * ramps.curvature[i] / eta * job->vector[start + i];
+    }
+    return value;
+}
+
 static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *error) {
     const hn_box *box = (const hn_box *)smoothing->set;
-    const hn_noise *noise = &hn_noises[hn_law_named(smoothing->options.method)];
-    double value = smoothing->constants.bias * job->eta;
-    for (size_t i = 0; i < box->base.dim; i++) {
-        double lower = box->lower[i], upper = box->upper[i], width = upper - lower;
-        double score = job->scores[i];
-        hn_ramp ramp = noise->ramp(fmin(fmax(score / job->eta, -1e3), 1e3));
-        value += score * (score > 0 ? upper : lower) + width * job->eta * ramp.excess;
-        if (job->gradient) job->gradient[i] = fmin(lower + width * ramp.play, upper);
-        if (job->hvp) job->hvp[i] = width * ramp.curvature / job->eta * job->vector[i];
-    }
-    if (job->value) *job->value = value;
+    hn_law law = hn_law_named(smoothing->options.method);
+    double value = 0;
+    for (size_t i = 0; i < box->base.dim; i += HN_RAMPS) value += evaluate_batch(box, law, job, i);
+    if (job->value) *job->value = value + smoothing->constants.bias * job->eta;
     return HN_OK;
 }
 

@@ -9,7 +9,7 @@
 
 enum {
     CHUNK_VARIATES = 1 << 15,
-    LEAST_CHUNK = 4 * HN_BLOCK,
+    LEAST_CHUNK = HN_SPAN * HN_BLOCK,
     WAVE_VARIATES = 1 << 21, /* for each thread, between merges */
     CHUNKS_WORTH_THREADS = 4,
 };

@@ -4,6 +4,8 @@
 
 static bool density_jumps(hn_law law) { return !isnan(hn_noises[law].first); }
 
+static size_t blocks_at_once(const hn_set *set) { return set->dim < 256 ? HN_SPAN : 1; }
+
 static void visit_vertices(hn_vertex *vertices, size_t room, hn_visitor *v) {
     for (size_t lane = 0; lane < HN_BLOCK; lane++) {
         hn_visit_scratch(v, &vertices[lane].index, room, sizeof(uint32_t));
@@ -13,7 +15,8 @@ static void visit_vertices(hn_vertex *vertices, size_t room, hn_visitor *v) {
 
 void hn_sampler_visit(hn_sampler *sampler, hn_visitor *v) {
     const hn_set *set = sampler->set;
-    hn_visit_scratch(v, &sampler->noise, set->dim * HN_BLOCK + HN_PADDING, sizeof(float));
+    size_t variates = blocks_at_once(set) * set->dim * HN_BLOCK;
+    hn_visit_scratch(v, &sampler->span, variates + HN_PADDING, sizeof(float));
     hn_visit_scratch(v, &sampler->work, set->work_size, 1);
     hn_visit_scratch(v, &sampler->scores, set->dim, sizeof(double));
     hn_visit_scratch(v, &sampler->point, set->dim, sizeof(double));
@@ -54,8 +57,13 @@ static hn_random block_stream(const hn_job *job, uint64_t seed, uint64_t block) 
 
 hn_status hn_sampler_draw(hn_sampler *sampler, const hn_job *job, uint64_t seed, uint64_t block,
                           size_t lanes, hn_error *error) {
-    hn_kernel->noise(sampler->law, block_stream(job, seed, block), sampler->noise,
-                     sampler->set->dim * HN_BLOCK);
+    size_t size = sampler->set->dim * HN_BLOCK, blocks = blocks_at_once(sampler->set);
+    size_t place = block & (blocks - 1);
+    if (place == 0) {
+        size_t count = lanes < HN_BLOCK ? size : blocks * size; /* a short block is the last */
+        hn_kernel->noise(sampler->law, block_stream(job, seed, block), sampler->span, count);
+    }
+    sampler->noise = sampler->span + place * size;
     return find_leaders(sampler, job, lanes, sampler->leaders, error);
 }
 

@@ -5,6 +5,10 @@
 
 #include "smoothing/noise.h"
 
+/* A small set's noise is made for this many blocks at once, which wastes none of the generator's
+ * lanes. */
+enum { HN_SPAN = 8 };
+
 /* Sums over draws for one coordinate. w is the leader's coordinate, and s the draw's slope along
  * the vector, so that equation 8 is the covariance of w and s. */
 typedef struct {
@@ -20,7 +24,8 @@ typedef struct {
 typedef struct {
     const hn_set *set;
     hn_law law;
-    float *noise;
+    float *noise; /* the present block's, within `span` */
+    float *span;
     void *work;
     double *scores, *point; /* dense, for a set that takes one draw at a time */
     hn_vertex leaders[HN_BLOCK], moved[HN_BLOCK];
@@ -28,11 +33,12 @@ typedef struct {
 
 void hn_sampler_visit(hn_sampler *sampler, hn_visitor *v);
 
-/* Fills in `noise`, and `leaders` for the first `lanes` draws of that block of the job. */
+/* Fills in `noise`, and `leaders` for the first `lanes` draws of that block of the job. Take the
+ * blocks in order, from a multiple of HN_SPAN. */
 hn_status hn_sampler_draw(hn_sampler *sampler, const hn_job *job, uint64_t seed, uint64_t block,
                           size_t lanes, hn_error *error);
 
-/* Tallies `count` draws from `first`, which is a multiple of HN_BLOCK, over what was there. */
+/* Tallies `count` draws from `first`, which starts a span, over what was there. */
 hn_status hn_sampler_tally(hn_sampler *sampler, const hn_job *job, uint64_t seed, uint64_t first,
                            uint64_t count, hn_tally *tally, hn_error *error);
 
