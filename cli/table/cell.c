@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+
 #include <wchar.h>
 #include <wctype.h>
 
@@ -41,10 +41,6 @@ cell cell_trim(cell c) {
         continue;
     while (take_last(&c, " ") || take_last(&c, "\t") || take_last(&c, NO_BREAK_SPACE)) continue;
     return c;
-}
-
-bool cell_is(cell c, const char *word) {
-    return c.size == strlen(word) && strncasecmp(c.text, word, c.size) == 0;
 }
 
 bool cell_is_missing(cell c) {

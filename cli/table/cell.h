@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
+#include <strings.h>
 
 /* Part of a row's text, with no NUL after it. */
 typedef struct {
@@ -17,7 +19,9 @@ cell cell_of(const char *text);
 cell cell_trim(cell c);
 
 /* Compares with ASCII `word`, in any letter case. */
-bool cell_is(cell c, const char *word);
+static inline bool cell_is(cell c, const char *word) {
+    return c.size == strlen(word) && strncasecmp(c.text, word, c.size) == 0;
+}
 
 /* Empty, NA, null and the like. */
 bool cell_is_missing(cell c);

@@ -241,11 +241,13 @@ bool date_is_time_of_day(cell c) {
 
 /* ---- Days and months ---- */
 
-/* 2024-01, 01/2024 or Jan-24. The range keeps most decimal numbers out. */
-static void add_month(date_readings *r, part a, part b) {
+/* 2024-01, 01/2024 or Excel's Jan-24, but not Jan 24, which may be a day. The range keeps most
+ * decimal numbers out. */
+static void add_month(date_readings *r, part a, part b, char separator) {
     const part year = a.digits == 4 ? a : b;
     const part month = a.digits == 4 ? b : a;
-    if (month.digits == 0 || (year.value >= 1600 && year.value < 2400))
+    const bool in_range = year.value >= 1600 && year.value < 2400;
+    if (in_range || (month.digits == 0 && separator == '-'))
         add_reading(r, ANY_DATE_ORDER, year, month, FIRST);
 }
 
@@ -272,7 +274,7 @@ static bool read_day(cursor c, date_readings *r) {
     skip_punctuation(&c);
     if (!take_part(&c, &p[1])) return false;
     if (c.at == c.end) {
-        add_month(r, p[0], p[1]);
+        add_month(r, p[0], p[1], separator);
         return r->orders != 0;
     }
     if (p[0].digits && p[1].digits && peek(&c, 0) != separator) return false;

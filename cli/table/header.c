@@ -241,7 +241,8 @@ static char *copy_name(const header *h, const records *r, size_t column) {
     char number[NUMBER_TEXT_SIZE];
     snprintf(number, sizeof number, "%zu", column + 1);
     cell name = h->line ? r->cells[column] : cell_of(number);
-    if (column == 0 && name.size > 2 && memcmp(name.text, "# ", 2) == 0) /* from numpy.savetxt */
+    name = cell_trim((cell){name.text, strnlen(name.text, name.size)}); /* NULs pad some exports */
+if (column == 0 && name.size > 2 && memcmp(name.text, "# ", 2) == 0) /* from numpy.savetxt */
         name = cell_trim((cell){name.text + 2, name.size - 2});
     if (name.size > 9 && memcmp(name.text, "Unnamed: ", 9) == 0) name.size = 0; /* from pandas */
     return strndup(name.text, name.size);

@@ -96,13 +96,15 @@ static hn_status claim_named(layout *l, const table_options *options, hn_error *
     return HN_OK;
 }
 
-/* An index is unnamed, or has a name that pandas or R gave it on the way, and counts the rows. */
+/* An index is unnamed, or has a name that pandas or R gave it on the way. */
 static void claim_index(layout *l, const tally *tallies) {
-    static const char *const names[] = {"index", "level_0", "X", "...1", NULL};
+    static const char *const always[] = {"", "level_0", "...1", "#", NULL};
+    static const char *const if_counting[] = {"index", "X", NULL};
     for (size_t i = 0; i < l->header.width; i++) {
         const tally *t = &tallies[i];
-        const bool counts = t->filled > 2 && t->row_numbers == t->filled && is_named(l, i, names);
-        if (!is_free(l, i) || (*l->header.names[i] && !counts)) return;
+        const bool counts = t->filled > 2 && t->unit_steps == t->filled - 1;
+        const bool is_index = is_named(l, i, always) || (counts && is_named(l, i, if_counting));
+        if (!is_free(l, i) || !is_index) return;
         l->kinds[i] = COLUMN_INDEX;
     }
 }

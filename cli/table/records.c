@@ -97,7 +97,7 @@ static hn_status split_plain(records *r, cell line, hn_error *error) {
     HN_TRY(reserve_cells(r, line, error));
     cell *cells = stored_cells(r);
     const char *const end = line.text + line.size;
-    size_t count = 0;
+    size_t count = r->count;
     for (const char *start = line.text; start <= end && count <= TABLE_MAX_COLUMNS;) {
         const char *stop = memchr(start, r->separator, (size_t)(end - start));
         if (!stop) stop = end;
@@ -144,21 +144,16 @@ static hn_status parse_quoted(quoted_row *row, cell text, hn_error *error) {
     return HN_OK;
 }
 
-static hn_status split_quoted(records *r, cell line, hn_error *error) {
-    quoted_row row = {r, false};
-    csv_fini(&r->parser, NULL, NULL, NULL);
-    csv_set_delim(&r->parser, (unsigned char)r->separator);
-    r->unquoted.size = 0;
-    for (size_t size = line.size;; size += line.size + 1) {
-        HN_TRY(reserve_cells(r, line, error));
-        HN_TRY(buffer_reserve(&r->unquoted, size - r->unquoted.size, error));
-        HN_TRY(parse_quoted(&row, line, error));
-        HN_TRY(parse_quoted(&row, cell_of("\n"), error));
-        if (row.complete) break;
-        r->misquoted = at_end(r) || size > MAX_ROW_BYTES;
-        if (r->misquoted) return HN_FAIL(error, HN_BAD_VALUE, "a quote is never closed");
-        HN_TRY(take_line(r, &line, error));
-    }
+/* The line up to the separator after its last quote, or nothing if there is none. */
+static cell quoted_part(const records *r, cell line) {
+    const char *quote = memrchr(line.text, '"', line.size);
+    const char *const end = line.text + line.size;
+    const char *stop = quote ? memchr(quote, r->separator, (size_t)(end - quote)) : NULL;
+    return (cell){line.text, stop ? (size_t)(stop + 1 - line.text) : 0};
+}
+
+/* libcsv's cells lie end to end in `unquoted`, which may have moved as it grew. */
+static void locate_cells(records *r) {
     cell *cells = stored_cells(r);
     const char *text = r->unquoted.bytes;
     for (size_t i = 0; i < r->count; i++) {
@@ -166,6 +161,32 @@ static hn_status split_quoted(records *r, cell line, hn_error *error) {
         cells[i] = trimmed(whole);
         text += whole.size;
     }
+}
+
+/* A row with quotes may take several lines. Once the quotes are closed, the rest is plain. */
+static hn_status split_quoted(records *r, cell line, hn_error *error) {
+    quoted_row row = {r, false};
+    csv_fini(&r->parser, NULL, NULL, NULL);
+    csv_set_delim(&r->parser, (unsigned char)r->separator);
+    r->unquoted.size = 0;
+    for (size_t size = line.size;; size += line.size + 1) {
+        const cell head = quoted_part(r, line);
+        const cell rest = {line.text + head.size, line.size - head.size};
+        HN_TRY(reserve_cells(r, line, error));
+        HN_TRY(buffer_reserve(&r->unquoted, size - r->unquoted.size, error));
+        HN_TRY(parse_quoted(&row, head, error));
+        if (head.size && !r->parser.quoted) {
+            locate_cells(r);
+            return split_plain(r, rest, error);
+        }
+        HN_TRY(parse_quoted(&row, rest, error));
+        HN_TRY(parse_quoted(&row, cell_of("\n"), error));
+        if (row.complete) break;
+        r->misquoted = at_end(r) || size > MAX_ROW_BYTES;
+        if (r->misquoted) return HN_FAIL(error, HN_BAD_VALUE, "a quote is never closed");
+        HN_TRY(take_line(r, &line, error));
+    }
+    locate_cells(r);
     return HN_OK;
 }
 

@@ -2,7 +2,9 @@
 
 #include "date.h"
 
-static void count_cell(tally *t, cell c, size_t row) {
+#include <math.h>
+
+static void count_cell(tally *t, cell c) {
     double value = 0;
     date_readings readings;
     if (cell_is_missing(c) || (c.size <= 2 && cell_has_any(c, "-.?") && !cell_count_digits(c)))
@@ -15,7 +17,8 @@ static void count_cell(tally *t, cell c, size_t row) {
     t->dates += date;
     t->points += point && !comma;
     t->commas += comma && !point;
-    t->row_numbers += point && (value == (double)row || value == (double)row - 1);
+    t->unit_steps += point && t->filled > 1 && !cell_has_any(c, ".") && fabs(value - t->last) == 1;
+    t->last = value;
     if (point || comma || date) return;
     if (date_is_time_of_day(c)) {
         t->times_of_day++;
@@ -30,8 +33,7 @@ hn_status tally_prefix(records *r, tally *tallies, size_t width, hn_error *error
     HN_TRY(records_restart(r, error));
     do {
         HN_TRY(records_next(r, error));
-        for (size_t i = 0; i < r->count && i < width; i++)
-            count_cell(&tallies[i], r->cells[i], r->rows_read);
+        for (size_t i = 0; i < r->count && i < width; i++) count_cell(&tallies[i], r->cells[i]);
     } while (r->count);
     return HN_OK;
 }

@@ -12,7 +12,8 @@ typedef struct {
     uint32_t spoilt;         /* as $12 or #DIV/0! */
     uint32_t mistyped;       /* other words that are mostly digits */
     uint32_t points, commas; /* numbers that only one decimal mark can read */
-    uint32_t row_numbers;    /* cells that count the rows, from 0 or 1 */
+    uint32_t unit_steps;     /* whole numbers that are next to the one before */
+    double last;
 } tally;
 
 /* Fills in `width` zeroed tallies. */

@@ -95,6 +95,8 @@ static void other_text_is_no_date(void **state) {
         "2024-01-01 13:00 PM",
         "2024-01-01 10:00+",
         "0000-01-01",
+        "Jan 24",
+        "24-Jan",
     };
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++) {
         date_readings date;

@@ -117,9 +117,17 @@ static void columns_of_text_are_named_and_left_out(void **state) {
                  "a b (note): 1 2; 3 4; 5 6;");
     assert_reads("a,empty\n1,\n", "a empty: 1 nan;");
     assert_reads("index,a\n0,5\n1,6\n2,7\n", "a: 5; 6; 7;");
+    assert_reads("X,a\n91,5\n90,6\n89,7\n", "a: 5; 6; 7;");
+    assert_reads("#,a\n1,5\n", "a: 5;");
     assert_reads("index,a\n3,5\n1,6\n2,7\n", "index a: 3 5; 1 6; 2 7;");
     assert_shows(read_text("id,a,b\n7,1,2\n", GIVEN(.ignore = "ID, b")), "a (id) (b): 1;");
     assert_fails("a,b\nx,y\n", "no column holds numbers");
+}
+
+static void padding_ends_a_name(void **state) {
+    const char text[] = "a \0\0,b\n1,2\n";
+    scratch_write_bytes(PATH, text, sizeof text - 1);
+    assert_shows(read_file(PATH, PLAIN), "a b: 1 2;");
 }
 
 static void a_bad_cell_is_named(void **state) {
@@ -324,7 +332,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(saved_forms_give_the_clean_table),
         scratch_test(columns_of_text_are_named_and_left_out),
-        scratch_test(a_bad_cell_is_named),
+        scratch_test(padding_ends_a_name),
+scratch_test(a_bad_cell_is_named),
         scratch_test(a_bad_row_is_named),
         scratch_test(the_first_row_of_numbers_is_never_lost),
         scratch_test(an_ambiguous_number_needs_an_option),
