@@ -26,13 +26,16 @@ static bool next_sample(records *r, hn_status *status, hn_error *error) {
 
 /* ---- The separator ---- */
 
+static bool can_separate(char c) { return (signed char)c > 0 && !strchr("\"\r\n", c); }
+
 /* Excel's own convention: a first line such as sep=; */
 static hn_status read_sep_line(records *r, char *separator, hn_error *error) {
     hn_status status = HN_OK;
     r->separator = '=';
     if (!next_sample(r, &status, error) || r->count != 2 || !cell_is(r->cells[0], "sep"))
         return status;
-    *separator = (char)(r->cells[1].size ? r->cells[1].text[0] : '\t');
+    const char named = (char)(r->cells[1].size ? r->cells[1].text[0] : '\t');
+    if (can_separate(named)) *separator = named;
     r->first_line = r->line + 1;
     return HN_OK;
 }
@@ -75,7 +78,7 @@ static hn_status settle_separator(records *r, const char *option, hn_error *erro
         if (!separator) HN_TRY(guess_separator(r, &separator, error));
     } else if (cell_is(cell_of(option), "tab") || strcmp(option, "\\t") == 0) {
         separator = '\t';
-    } else if (strlen(option) == 1 && !strchr("\"\r\n", *option)) {
+    } else if (strlen(option) == 1 && can_separate(*option)) {
         separator = *option;
     } else {
         return HN_FAIL(error, HN_BAD_OPTION,
@@ -241,8 +244,8 @@ static char *copy_name(const header *h, const records *r, size_t column) {
     char number[NUMBER_TEXT_SIZE];
     snprintf(number, sizeof number, "%zu", column + 1);
     cell name = h->line ? r->cells[column] : cell_of(number);
-    name = cell_trim((cell){name.text, strnlen(name.text, name.size)}); /* NULs pad some exports */
-if (column == 0 && name.size > 2 && memcmp(name.text, "# ", 2) == 0) /* from numpy.savetxt */
+    name = cell_trim((cell){name.text, strnlen(name.text, name.size)});  /* NULs pad some exports */
+    if (column == 0 && name.size > 2 && memcmp(name.text, "# ", 2) == 0) /* from numpy.savetxt */
         name = cell_trim((cell){name.text + 2, name.size - 2});
     if (name.size > 9 && memcmp(name.text, "Unnamed: ", 9) == 0) name.size = 0; /* from pandas */
     return strndup(name.text, name.size);

@@ -333,7 +333,7 @@ int main(void) {
         scratch_test(saved_forms_give_the_clean_table),
         scratch_test(columns_of_text_are_named_and_left_out),
         scratch_test(padding_ends_a_name),
-scratch_test(a_bad_cell_is_named),
+        scratch_test(a_bad_cell_is_named),
         scratch_test(a_bad_row_is_named),
         scratch_test(the_first_row_of_numbers_is_never_lost),
         scratch_test(an_ambiguous_number_needs_an_option),
