@@ -1,13 +1,120 @@
-VENV ?= build/venv
-CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+# make            build/hannan and the libraries    make test        everything quick, with linters
+# make demo       the main job, on example data     make test-long   the slow tests
+# make install    under PREFIX                      make test-arm    the C tests on emulated aarch64
+# make deb        a Debian package in build/        make fuzz        each parser for FUZZ_SECONDS
+# make python     the extension, in python/hannan   make bench       ONLY="NAME..." beside the peers
+# make reference  rewrite the reference pages       make format
 
-.PHONY: all python
+PREFIX ?= /usr/local
+PYTHON ?= python3
+VENV ?= build/venv
+FUZZ_SECONDS ?= 600
+
+JOBS := $(shell getconf _NPROCESSORS_ONLN)
+NEED = @scripts/install-packages
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+WITH_CLANG = -DHANNAN_TESTS=ON -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
+SANITIZED = $(WITH_CLANG) -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1
+WITH_PYTHON = -DHANNAN_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+CTEST = ctest -j$(JOBS) --output-on-failure --no-tests=error --test-dir
+C_FILES = $(shell find include src cli python tests examples bench \
+                       -name '*.[ch]' -o -name '*.cpp')
+
+.PHONY: all demo install deb python reference format lint bench fuzz clean
+.PHONY: test test-c test-python test-address test-thread test-long test-arm
 
 all:
-	$(CONFIGURE) -B build
+	$(NEED) build
+	@$(CONFIGURE) -B build >/dev/null
+	@cmake --build build
+
+demo: all
+	build/hannan combine examples/forecasts.csv --report build/demo.html
+
+install: all
+	cmake --install build --prefix $(PREFIX)
+
+deb: all
+	$(NEED) deb
+	cd build && cpack -G DEB
+
+%/venv/bin/python:
+	$(NEED) build python
+	$(PYTHON) -m venv $*/venv
+
+build/venv/ready: tests/requirements.txt | build/venv/bin/python
+	build/venv/bin/pip install --quiet --no-compile -r $< && touch $@
+
+build/bench/venv/ready: bench/requirements.txt | build/bench/venv/bin/python
+	build/bench/venv/bin/pip install --quiet -r $< && touch $@
+
+# A VENV of your own is used as it is.
+READY = $(if $(filter build/%,$(VENV)),$(VENV)/ready)
+
+python: $(READY)
+	$(NEED) build test
+	$(CONFIGURE) -B build -DHANNAN_TESTS=ON $(WITH_PYTHON)
 	cmake --build build
 
-python:
-	$(CONFIGURE) -B build -DHANNAN_TESTS=ON -DHANNAN_PYTHON=ON \
-	    -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
-	cmake --build build
+reference: python
+	PYTHONPATH=python $(VENV)/bin/python scripts/reference.py
+
+format: $(READY)
+	clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format
+
+lint: $(READY)
+	clang-format --dry-run --Werror $(C_FILES)
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+	$(CONFIGURE) -B build/lint $(WITH_CLANG) $(WITH_PYTHON)
+	printf '%s\n' $(filter-out %.h,$(C_FILES)) | \
+	    xargs -P$(JOBS) -n1 clang-tidy -p build/lint --quiet --extra-arg=-fno-caret-diagnostics
+
+# The sanitizers need no Python, so they run while its packages download.
+test:
+	$(NEED) build python test browser deb
+	@$(MAKE) -j2 $(READY) test-address
+	@$(MAKE) test-thread test-c lint test-python
+
+test-c: python
+	$(CTEST) build
+
+test-python: python
+	$(VENV)/bin/pytest -q -n $(JOBS) --dist loadfile
+
+test-address:
+	$(CONFIGURE) -B build/address $(SANITIZED) -DHANNAN_SANITIZE=address,undefined
+	cmake --build build/address
+	$(CTEST) build/address
+
+test-thread:
+	$(CONFIGURE) -B build/thread $(SANITIZED) -DHANNAN_SANITIZE=thread -DHANNAN_PROGRAM=OFF
+	cmake --build build/thread --target test_threads
+	setarch -R build/thread/test_threads
+
+test-long: python
+	$(VENV)/bin/pytest -q -m long
+
+test-arm:
+	$(NEED) build arm
+	$(CONFIGURE) -B build/arm -DHANNAN_TESTS=ON -DHANNAN_PROGRAM=OFF --toolchain cmake/aarch64.cmake
+	cmake --build build/arm
+	$(CTEST) build/arm
+
+fuzz:
+	$(NEED) build test
+	$(CONFIGURE) -B build/fuzz $(SANITIZED) -DHANNAN_SANITIZE=address,undefined,fuzzer-no-link
+	for target in $(basename $(notdir $(wildcard tests/fuzz/fuzz_*.c))); do \
+	    cmake --build build/fuzz --target $$target && mkdir -p build/fuzz/$$target.corpus && \
+	    build/fuzz/$$target -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/fuzz/ \
+	        build/fuzz/$$target.corpus tests/fixtures examples || exit 1; done
+
+bench: VENV = build/bench/venv
+bench: build/bench/venv/ready
+	@$(MAKE) python VENV=$(VENV) >/dev/null
+	$(VENV)/bin/python bench/run.py $(ONLY)
+
+clean:
+	rm -rf build python/hannan/*.so

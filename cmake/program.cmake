@@ -1,7 +1,4 @@
 # Everything but main.c is a library, so that tests and fuzzers can link it.
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/cli/main.c)
-  return()
-endif()
 enable_language(CXX)
 set(CMAKE_CXX_STANDARD 17)
 find_package(ZLIB REQUIRED)

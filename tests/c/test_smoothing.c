@@ -1,0 +1,121 @@
+/* The kernels behind every smoothing, at sizes that end in every kind of partial vector. Arrays are
+ * allocated to their exact size, so that AddressSanitizer sees any overrun. */
+#include "support.h"
+
+#include "base/hash.h"
+#include "kernel/kernel.h"
+
+#include <stdlib.h>
+
+static const size_t sizes[] = {1, 2, 3, 5, 8, 9, 14, 31, 39, 68, 257, 2051};
+
+static double *random_array(size_t n, double spread, uint64_t seed) {
+    double *x = malloc(n * sizeof *x);
+    hn_random random = {.seed = seed};
+    for (size_t i = 0; i < n; i++) x[i] = spread * hn_random_normal(&random);
+    return x;
+}
+
+static uint64_t digest_of(hn_smoothing *smoothing, double spread) {
+    size_t n = hn_smoothing_dim(smoothing), side = n < 10 ? n : 1;
+    double *scores = random_array(n, spread, 1), *vector = random_array(n, 1, 2), value;
+    double *outputs[] = {malloc(n * sizeof value), malloc(n * sizeof value),
+                         calloc(side * side, sizeof value)};
+    hn_query query = {.scores = scores,
+                      .vector = vector,
+                      .value = &value,
+                      .gradient = outputs[0],
+                      .hvp = outputs[1],
+                      .hessian = side == n ? outputs[2] : NULL};
+    assert_ok(hn_smoothing_evaluate(smoothing, &query, &last_error));
+    uint64_t digest = hn_hash(0, &value, sizeof value);
+    for (size_t i = 0; i < 3; i++) {
+        digest = hn_hash(digest, outputs[i], (i < 2 ? n : side * side) * sizeof value);
+        free(outputs[i]);
+    }
+    free(scores);
+    free(vector);
+    return digest;
+}
+
+static void check_same_bits(const hn_set *set, hn_smoothing_options options) {
+    const hn_kernels *chosen = hn_kernel;
+    hn_smoothing *smoothing;
+    if (hn_smoothing_new(&smoothing, set, &options, NULL) == HN_BAD_OPTION) return;
+    for (int power = -3; power < 3; power += 2) {
+        uint64_t expected = digest_of(smoothing, pow(10, power));
+        for (size_t i = 0; (hn_kernel = hn_runnable_kernels(i)); i++) {
+            assert_true(digest_of(smoothing, pow(10, power)) == expected);
+        }
+        hn_kernel = chosen;
+    }
+    hn_smoothing_free(smoothing);
+}
+
+static void every_instruction_set_gives_the_same_bits(void **state) {
+    const hn_field *methods = hn_field_find(hn_smoothing_option_fields(), "method");
+    for (size_t k = 0; k < sizeof sizes / sizeof *sizes; k++) {
+        size_t n = sizes[k];
+        double *lower = random_array(n, 0, 1), *upper = random_array(n, 1, 3);
+        for (size_t i = 0; i < n; i++) upper[i] = fabs(upper[i]);
+        hn_set *simplex, *box, *ball;
+        assert_ok(hn_set_simplex(&simplex, n, &last_error));
+        assert_ok(hn_set_box(&box, n, lower, upper, &last_error));
+        assert_ok(hn_set_ball(&ball, n, 2, upper, &last_error));
+        check_same_bits(ball, (hn_smoothing_options){0});
+        for (size_t m = 0; methods->choice(m); m++) {
+            hn_smoothing_options options = {.method = methods->choice(m), .samples = 13};
+            check_same_bits(simplex, options);
+            options.samples = 0;
+            check_same_bits(box, options);
+            if (m <= HN_GUMBEL || m >= HN_LAW_COUNT) check_same_bits(simplex, options);
+        }
+        hn_set_free(simplex);
+        hn_set_free(box);
+        hn_set_free(ball);
+        free(lower);
+        free(upper);
+    }
+}
+
+static void two_experts_match_the_closed_form(void **state) {
+    hn_set *set;
+    hn_smoothing *smoothing;
+    assert_ok(hn_set_simplex(&set, 2, &last_error));
+    assert_ok(hn_smoothing_new(&smoothing, set, NULL, &last_error));
+    for (int k = 0; k < 3000; k++) {
+        double gap = k * 0.00437, scores[] = {-gap, 0}, weights[2], value;
+        hn_query query = {.scores = scores, .value = &value, .gradient = weights};
+        assert_ok(hn_smoothing_evaluate(smoothing, &query, &last_error));
+        double behind = erfc(gap / 2) / 2;
+        assert_near(weights[0], behind, 5e-11);
+        assert_near(value, exp(-gap * gap / 4) / sqrt(M_PI) - gap * behind, 5e-11);
+    }
+    hn_smoothing_free(smoothing);
+    hn_set_free(set);
+}
+
+static void an_error_holds_its_place(void **state) {
+    hn_set *set;
+    hn_smoothing *smoothing;
+    assert_ok(hn_set_simplex(&set, 2, &last_error));
+    assert_ok(hn_smoothing_new(&smoothing, set, NULL, &last_error));
+    double scores[] = {0, 0, 0, 0, 0, NAN}, values[3];
+    hn_query query = {.scores = scores, .rows = 3, .value = values};
+    assert_refused(hn_smoothing_evaluate(smoothing, &query, &last_error), "row 2, index 1: the");
+    assert_true(last_error.row == 2 && last_error.column == 1);
+    assert_string_equal(last_error.message + last_error.cause,
+                        "the score is nan, but must be finite or -inf");
+    hn_smoothing_free(smoothing);
+    hn_set_free(set);
+    assert_refused(hn_set_simplex(&set, HN_MAX_DIM + 1, &last_error), "must have 1 to 100000000");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_instruction_set_gives_the_same_bits),
+        cmocka_unit_test(two_experts_match_the_closed_form),
+        cmocka_unit_test(an_error_holds_its_place),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
