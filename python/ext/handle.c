@@ -1,6 +1,7 @@
 /* Handles, and the turn-taking, GIL release and Ctrl-C polling around each call. */
 #include "binding.h"
 
+#include <pthread.h>
 #include <time.h>
 
 typedef struct {
@@ -8,9 +9,13 @@ typedef struct {
     const kind *kind;
     void *object;
     unsigned long user; /* the thread inside a call, or 0; read and written under the GIL */
+    unsigned forks;     /* that had happened when it began */
 } handle;
 
 static PyTypeObject *handle_type;
+static unsigned forks;
+
+static void count_fork(void) { forks++; }
 
 static void free_handle(PyObject *self) {
     ((handle *)self)->kind->free(((handle *)self)->object);
@@ -22,6 +27,7 @@ int add_handle_type(PyObject *module) {
     static PyType_Slot slots[] = {{Py_tp_dealloc, (void *)free_handle}, {0}};
     static PyType_Spec spec = {"hannan._core.Handle", sizeof(handle), 0,
                                Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION, slots};
+    pthread_atfork(NULL, NULL, count_fork);
     handle_type = (PyTypeObject *)PyType_FromSpec(&spec);
     return handle_type ? PyModule_AddType(module, handle_type) : -1;
 }
@@ -62,6 +68,11 @@ static bool interrupted(void) {
 static bool take_turn(handle *h) {
     unsigned long me = PyThread_get_thread_ident();
     while (h->user) {
+        if (h->forks != forks) { /* its user does not exist here, and left it half updated */
+            PyErr_Format(PyExc_RuntimeError, "another thread was using this %s during the fork",
+                         h->kind->name);
+            return false;
+        }
         if (h->user == me) {
             PyErr_Format(PyExc_RuntimeError, "a %s cannot be used from inside its own callback",
                          h->kind->name);
@@ -73,6 +84,7 @@ static bool take_turn(handle *h) {
         if (PyErr_CheckSignals() != 0) return false;
     }
     h->user = me;
+    h->forks = forks;
     return true;
 }
 

@@ -58,14 +58,18 @@ def test_find_package_gives_both_libraries(prefix, project, expected):
 def test_pkg_config_builds_c_and_cpp(prefix, project, expected, compiler):
     folder = next(prefix.rglob("hannan.pc")).parent
     flags = run("pkg-config", "--cflags", "--libs", "hannan", PKG_CONFIG_PATH=folder).split()
-    run(*compiler.split(), "-Wall", "-Wextra", "-pedantic", "-Werror", "user.c", *flags, cwd=project)
+    run(
+        *compiler.split(), "-Wall", "-Wextra", "-pedantic", "-Werror", "user.c", *flags, cwd=project
+    )
     assert run(project / "a.out", LD_LIBRARY_PATH=folder.parent) == expected
 
 
 def test_the_shared_library_exports_just_the_public_interface(prefix):
     library = next(prefix.rglob("libhannan.so"))
     assert "libhannan.so.0" in run("readelf", "-d", library)
-    exported = {line.split()[-1] for line in run("nm", "-D", "--defined-only", library).splitlines()}
+    exported = {
+        line.split()[-1] for line in run("nm", "-D", "--defined-only", library).splitlines()
+    }
     headers = "".join(path.read_text() for path in prefix.glob("include/hannan/*.h"))
     assert exported == set(re.findall(r"^HN_API [^(]*?(hn_\w+)\(", headers, re.M))
 
@@ -102,7 +106,9 @@ def test_an_embedded_build_needs_no_threads(root, project, expected):
 @pytest.fixture(scope="module")
 def distributions(root, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "build", "--outdir", folder, root)  # the wheel is built from the sdist
+    run(
+        sys.executable, "-m", "build", "--outdir", folder, root
+    )  # the wheel is built from the sdist
     return folder
 
 
