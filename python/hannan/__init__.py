@@ -9,10 +9,16 @@ from hannan._learner import Learner as Learner
 from hannan._portfolio import best_portfolio as best_portfolio
 from hannan._portfolio import price_relatives as price_relatives
 from hannan._record import Record as Record
+from hannan._sets import Assignment as Assignment
 from hannan._sets import Ball as Ball
 from hannan._sets import Box as Box
 from hannan._sets import DecisionSet as DecisionSet
+from hannan._sets import L1Ball as L1Ball
+from hannan._sets import Oracle as Oracle
+from hannan._sets import Paths as Paths
+from hannan._sets import Ranking as Ranking
 from hannan._sets import Simplex as Simplex
+from hannan._sets import TopK as TopK
 from hannan._smoothing import Estimate as Estimate
 from hannan._smoothing import Smoothing as Smoothing
 

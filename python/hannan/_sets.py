@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import functools
+import weakref
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -30,6 +33,13 @@ class DecisionSet:
     def project(self, point: ArrayLike) -> Array:
         """The nearest point of the set's convex hull, for one point or a batch."""
         return _core.set_project(self._handle, point)
+
+    def choice(self, decision: ArrayLike) -> list[int]:
+        """The coordinates of the one choice that a vertex or a mean decision favours.
+
+        They are a route's edges in order of travel, pairs by row, or items from the best down.
+        """
+        return _core.set_choice(self._handle, decision)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._arguments
@@ -66,3 +76,108 @@ class Box(DecisionSet):
         if np.ndim(lower) == 0 or np.ndim(upper) == 0:
             lower, upper = np.broadcast_arrays(np.atleast_1d(lower), upper)
         super().__init__(_core.box(lower, upper), np.array(lower, float), np.array(upper, float))
+
+
+class L1Ball(DecisionSet):
+    """The points whose absolute values sum to at most `radius`."""
+
+    def __init__(self, n: int, radius: float = 1.0) -> None:
+        super().__init__(_core.l1_ball(n, radius), n, radius)
+
+
+class TopK(DecisionSet):
+    """Exactly `k` of `n` items. A coordinate is 1 if its item is chosen."""
+
+    def __init__(self, n: int, k: int) -> None:
+        super().__init__(_core.top_k(n, k), n, k)
+
+
+class Ranking(DecisionSet):
+    """Orders of `n` items. A coordinate is its item's points: `n` for the best, 1 for the worst."""
+
+    def __init__(self, n: int) -> None:
+        super().__init__(_core.ranking(n), n)
+
+
+class Assignment(DecisionSet):
+    """Pairs of a row and a column, as many as the smaller side has, with none used twice.
+
+    Coordinate `row * cols + column` is 1 if the two are paired. By default `cols` is `rows`.
+    """
+
+    def __init__(self, rows: int, cols: int | None = None) -> None:
+        cols = rows if cols is None else cols
+        super().__init__(_core.assignment(rows, cols), rows, cols)
+
+    def pairs(self, decision: ArrayLike) -> list[tuple[int, int]]:
+        """The (row, column) pairs that a decision favours."""
+        return [divmod(index, self._arguments[1]) for index in self.choice(decision)]
+
+
+class Paths(DecisionSet):
+    """The routes from `source` to `target` that visit no node twice.
+
+    `edges` are one-way (from, to) pairs of any hashable labels, with a coordinate each, which is 1
+    if the edge is used. The graph may have cycles.
+    """
+
+    def __init__(
+        self, edges: Iterable[Iterable[Hashable]], source: Hashable, target: Hashable
+    ) -> None:
+        pairs = [
+            tuple(edge) for edge in (edges.tolist() if isinstance(edges, np.ndarray) else edges)
+        ]
+        for index, pair in enumerate(pairs):
+            if len(pair) != 2:
+                raise ValueError(f"edge {index} is {pair!r}, but must be a (from, to) pair")
+        numbers: dict[Hashable, int] = {}
+        ends = [numbers.setdefault(node, len(numbers)) for pair in pairs for node in pair]
+        for name, node in (("source", source), ("target", target)):
+            if node not in numbers:
+                raise ValueError(f"the {name} is {node!r}, but no edge has that node")
+        super().__init__(_core.paths(ends, numbers[source], numbers[target]), pairs, source, target)
+
+    def route(self, decision: ArrayLike) -> list[Hashable]:
+        """The nodes of the route that a decision favours, from the source to the target."""
+        edges, source, _ = self._arguments
+        return [source, *(edges[index][1] for index in self.choice(decision))]
+
+    def __repr__(self) -> str:
+        edges, source, target = self._arguments
+        return f"Paths(<{len(edges)} edges>, {source!r}, {target!r})"
+
+
+class Oracle(DecisionSet):
+    """Your own bounded set of points with `n` coordinates.
+
+    argmax    from scores to a point with the highest total score
+    project   from a point to the nearest point of the set's convex hull; the descent methods and
+              the Euclidean smoothing need it
+    diameter  a distance that no two points exceed, on which regret bounds rest; given `project`,
+              the default is measured by `2 * n` calls of `argmax`
+
+    The functions are called on the caller's thread, and their exceptions pass through unchanged.
+    """
+
+    def __init__(
+        self,
+        n: int,
+        argmax: Callable[[Array], ArrayLike],
+        project: Callable[[Array], ArrayLike] | None = None,
+        diameter: float | None = None,
+    ) -> None:
+        # The collector cannot see into the library, so the library holds the functions weakly.
+        self._functions: list[Callable[[Array], ArrayLike]] = []
+        handle = _core.oracle(
+            n,
+            self._lend("argmax", argmax),
+            None if project is None else self._lend("project", project),
+            0.0 if diameter is None else diameter,
+        )
+        super().__init__(handle, n, argmax, project, diameter)
+
+    def _lend(self, name: str, function: Callable[[Array], ArrayLike]) -> object:
+        if not callable(function):
+            raise TypeError(f"{name} must be a function, not {function!r}")
+        self._functions.append(functools.partial(function))
+        return weakref.proxy(self._functions[-1])

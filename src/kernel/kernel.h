@@ -13,6 +13,9 @@ enum { HN_BLOCK = 8 };
 /* Kernels may touch this many elements past the end of a `work` array or of generated noise. */
 enum { HN_PADDING = 64 };
 
+/* The most items that top_few can choose. */
+enum { HN_FEW = 48 };
+
 typedef enum {
     HN_GAUSSIAN,
     HN_GUMBEL,
@@ -45,6 +48,18 @@ enum { HN_RAMPS = 128 };
 typedef struct {
     double excess[HN_RAMPS], play[HN_RAMPS], curvature[HN_RAMPS];
 } hn_ramps;
+
+/* An edge as a graph keeps it: `edge` is its coordinate. */
+typedef struct {
+    uint32_t tail, head, edge;
+} hn_arc;
+
+/* The arcs that leave node v are those from first[v] up to first[v + 1]. */
+typedef struct {
+    uint32_t nodes, source, target;
+    uint32_t *first;
+    hn_arc *arcs;
+} hn_graph;
 
 /* Gaussian smoothing on the simplex: see smoothing/gaussian_simplex.c. */
 typedef struct hn_quadrature hn_quadrature;
@@ -94,6 +109,23 @@ typedef struct {
     void (*density_slopes)(hn_law law, float *noise, size_t n);
     /* Each lane's dot of `vector` with its noise. */
     void (*lane_dots)(const float *noise, const double *vector, size_t n, double dots[HN_BLOCK]);
+
+    /* select.h: the k-th largest entry, counting from 1. */
+    double (*kth_largest)(const double *x, size_t n, size_t k, double *work);
+    /* weights = x - tau, cut to [0, 1], with the tau that makes them sum to k. */
+    void (*capped_threshold)(const double *x, size_t n, size_t k, double kth, double *weights,
+                             double *work);
+    /* Each lane's k <= HN_FEW highest perturbed scores, at chosen[rank * HN_BLOCK + lane]. Returns
+     * a bit for each lane where that is too close to call. */
+    unsigned (*top_few)(const hn_draws *draws, size_t n, size_t k, uint32_t *chosen);
+
+    /* assign.h: each row's column in the best assignment, for rows <= cols. False if there is none.
+     * `work` has 6 * (cols + HN_BLOCK) entries. */
+    bool (*assign)(const double *scores, size_t rows, size_t cols, uint32_t *columns, double *work);
+
+    /* routes.h: on a graph whose arcs all lead to higher nodes, and whose target is last, each
+     * lane's best score to the target and the arc that starts it, at [node * HN_BLOCK + lane]. */
+    void (*best_arcs)(const hn_draws *draws, const hn_graph *graph, double *best, double *arcs);
 } hn_kernels;
 
 /* Chosen once, at load. */

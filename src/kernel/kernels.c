@@ -1,8 +1,11 @@
 /* Compiled once for each instruction set, with HN_ISA set to its name. */
 #include "kernel/arrays.h"
+#include "kernel/assign.h"
 #include "kernel/noise.h"
 #include "kernel/normal.h"
 #include "kernel/quadrature.h"
+#include "kernel/routes.h"
+#include "kernel/select.h"
 #include "kernel/softmax.h"
 #include "kernel/threshold.h"
 
@@ -25,4 +28,9 @@ const hn_kernels HN_ISA_TABLE = {
     .leaders = leaders,
     .density_slopes = density_slopes,
     .lane_dots = lane_dots,
+    .kth_largest = kth_largest,
+    .capped_threshold = capped_threshold,
+    .top_few = top_few,
+    .assign = assign,
+    .best_arcs = best_arcs,
 };

@@ -1,0 +1,153 @@
+/* Choosing k of n: selection, the projection onto the hull, and a block of draws at once. */
+#ifndef HN_KERNEL_SELECT_H
+#define HN_KERNEL_SELECT_H
+
+#include "kernel/threshold.h"
+
+#include <float.h>
+
+INLINE size_t count_above(const double *x, size_t n, double floor) {
+    mask above = {0};
+    EACH_VECTOR(n, above -= vread(x + i, count, -INFINITY) > floor;);
+    int64_t total = 0;
+    UNROLLED for (int lane = 0; lane < LANES; lane++) total += above[lane];
+    return (size_t)total;
+}
+
+/* Quadratic, but with no branch to mispredict. */
+INLINE double kth_of_few(const double *x, size_t n, size_t k) {
+    double kth = INFINITY;
+    for (size_t j = 0; j < n; j++) {
+        double candidates[] = {INFINITY, x[j]}, candidate = candidates[count_above(x, n, x[j]) < k];
+        kth = candidate < kth ? candidate : kth;
+    }
+    return kth;
+}
+
+enum { PIVOT_SAMPLE = 16 };
+
+/* An entry just past the k-th, towards the middle, so that the smaller side is likely to hold it.
+ */
+INLINE double choose_pivot(const double *x, size_t n, size_t k, uint64_t *state) {
+    double sample[PIVOT_SAMPLE];
+    for (size_t j = 0; j < PIVOT_SAMPLE; j++) {
+        *state = *state * 6364136223846793005U + 1442695040888963407U;
+        sample[j] = x[(*state >> 32) * n >> 32];
+    }
+    size_t rank = 1 + (k - 1) * PIVOT_SAMPLE / n;
+    return kth_of_few(sample, PIVOT_SAMPLE, 2 * k < n ? rank + 1 : rank - 1);
+}
+
+static double kth_largest(const double *x, size_t n, size_t k, double *work) {
+    double sign = 1; /* the lower side is kept negated, which makes it an upper side */
+    for (uint64_t state = 0; n > PIVOT_SAMPLE; x = work) {
+        double pivot = choose_pivot(x, n, k, &state);
+        if (count_above(x, n, pivot) >= k) {
+            n = keep_above(x, n, 0, 1, pivot, work);
+            continue;
+        }
+        size_t below = 0;
+        EACH_VECTOR(n, {
+            vec v = vread(x + i, count, INFINITY);
+            unsigned kept = vbits(v < pivot);
+            vstore(work + below, vpack(-v, kept));
+            below += (size_t)__builtin_popcount(kept);
+        });
+        if (k <= n - below) return sign * pivot + 0;
+        k = n - k + 1;
+        n = below;
+        sign = -sign;
+    }
+    return sign * kth_of_few(x, n, k) + 0;
+}
+
+INLINE vec capped(vec height) { return vmin(vmax(height, vsplat(0)), vsplat(1)); }
+
+/* Measured from the k-th entry, tau lies in [-1, 0]. The sum is piecewise linear in tau, so
+ * Newton's method ends as soon as it meets the right piece; bisection keeps it within the bracket.
+ */
+static void capped_threshold(const double *x, size_t n, size_t k, double kth, double *weights,
+                             double *work) {
+    double low = -1, high = 0, tau = low;
+    size_t alive = keep_above(x, n, kth, 1, low, work);
+    for (;;) {
+        block total = {0}, sloped = {0};
+        EACH_VECTOR(alive, {
+            vec height = vread(work + i, count, -INFINITY) - tau;
+            block_push(&total, capped(height), vsplat(1));
+            block_push(&sloped, (vec)((mask)vsplat(1) & (height > 0.0) & (height <= 1.0)),
+                       vsplat(1));
+        });
+        double excess = block_sum(total) - (double)k;
+        if (fabs(excess) <= 4 * DBL_EPSILON * (double)k) break;
+        *(excess > 0 ? &low : &high) = tau;
+        double next = tau + excess / block_sum(sloped);
+        if (next != tau && !(next > low && next < high)) next = (low + high) / 2;
+        if (next == low || next == high) break;
+        if (excess > 0) alive = keep_above(work, alive, 0, 1, low, work);
+        tau = next;
+    }
+    EACH_VECTOR(n, vwrite(weights + i, count, capped(vread(x + i, count, 0) - kth - tau)););
+}
+
+/* Lists the items from `start` to `end` that beat `floor` in some lane. */
+INLINE size_t list_contenders(const hn_draws *draws, size_t start, size_t end, block floor,
+                              uint32_t *listed) {
+    size_t found = 0;
+    for (size_t i = start; i < end; i++) {
+        mask beats = {0};
+        UNROLLED for (size_t part = 0; part < PARTS; part++) {
+            beats |= vperturbed(draws, i, part) > floor.part[part];
+        }
+        listed[found] = (uint32_t)i;
+        found += vbits(beats) != 0;
+    }
+    return found;
+}
+
+/* A score carries its index in its lowest bits, so a chain of min and max sorts both. That is exact
+ * wherever the k-th score and the next differ in the other bits. */
+static unsigned top_few(const hn_draws *given, size_t n, size_t k, uint32_t *chosen) {
+    enum { STRETCH = 64 };
+    const hn_draws draws = *given;
+    const int64_t tag = (int64_t)(UINT64_MAX >> __builtin_clzll(n));
+    block top[HN_FEW + 1];
+    for (size_t rank = 0; rank <= k; rank++) {
+        UNROLLED for (size_t part = 0; part < PARTS; part++) top[rank].part[part] =
+            vsplat(-INFINITY);
+    }
+    for (size_t start = 0; start < n; start += STRETCH) {
+        uint32_t listed[STRETCH];
+        size_t end = start + STRETCH < n ? start + STRETCH : n;
+        size_t found = list_contenders(&draws, start, end, top[k], listed);
+        for (size_t j = 0; j < found; j++) {
+            block falling;
+            UNROLLED for (size_t part = 0; part < PARTS; part++) {
+                vec score = vmin(vperturbed(&draws, listed[j], part), vsplat(DBL_MAX));
+                falling.part[part] = (vec)(((mask)score & ~tag) | (int64_t)listed[j]);
+            }
+            for (size_t rank = 0; rank <= k; rank++) {
+                UNROLLED for (size_t part = 0; part < PARTS; part++) {
+                    vec held = top[rank].part[part];
+                    top[rank].part[part] = vmax(falling.part[part], held);
+                    falling.part[part] = vmin(held, falling.part[part]);
+                }
+            }
+        }
+    }
+    unsigned clear = 0;
+    UNROLLED for (size_t part = 0; part < PARTS; part++) {
+        vec last = (vec)((mask)top[k - 1].part[part] & ~tag);
+        clear |= vbits(last > (vec)((mask)top[k].part[part] & ~tag)) << (part * LANES);
+    }
+    for (size_t rank = 0; rank < k; rank++) {
+        int64_t bits[HN_BLOCK];
+        memcpy(bits, &top[rank], sizeof bits);
+        UNROLLED for (size_t lane = 0; lane < HN_BLOCK; lane++) {
+            chosen[rank * HN_BLOCK + lane] = (uint32_t)(bits[lane] & tag);
+        }
+    }
+    return ~clear & ((1U << HN_BLOCK) - 1);
+}
+
+#endif

@@ -1,0 +1,141 @@
+/* The cheapest cover, as a sparse assignment: every node but the target picks the node that follows
+ * it, perhaps itself, and none is picked twice. With no negative cost only the source has to move,
+ * and its one augmenting path is Dijkstra's algorithm. */
+#include "set/paths.h"
+
+size_t hn_cover_size(const hn_paths *paths) {
+    size_t nodes = paths->forward.nodes, arcs = hn_arc_count(&paths->forward);
+    return (paths->base.dim + 4 * nodes) * sizeof(double) + (arcs + 2 + nodes) * sizeof(hn_lead) +
+           5 * nodes * sizeof(uint32_t);
+}
+
+hn_cover hn_cover_start(const hn_paths *paths, void *work) {
+    size_t nodes = paths->forward.nodes, dim = paths->base.dim;
+    hn_cover c = {.graph = &paths->forward, .cost = work};
+    c.price = c.cost + dim + nodes;
+    c.guide = c.price + nodes;
+    c.distance = c.guide + nodes;
+    c.reached = (hn_lead *)(c.distance + nodes);
+    c.heap = c.reached + nodes;
+    c.leaving = (uint32_t *)(c.heap + hn_arc_count(c.graph) + 2);
+    c.entering = c.leaving + nodes;
+    c.via = c.entering + nodes;
+    c.touched = c.via + nodes;
+    c.listed = c.touched + nodes;
+    memset(c.cost + dim, 0, nodes * sizeof *c.cost);
+    for (size_t node = 0; node < nodes; node++) c.distance[node] = INFINITY;
+    return c;
+}
+
+/* A binary heap from index 1. This puts `lead` at or above the hole at `at`. */
+static inline void sift_up(hn_lead *heap, size_t at, hn_lead lead) {
+    for (; at > 1 && heap[at / 2].distance > lead.distance; at /= 2) heap[at] = heap[at / 2];
+    heap[at] = lead;
+}
+
+/* The hole sinks all the way, which needs no branch on the distances. */
+static inline hn_lead pop(hn_lead *heap, size_t *size) {
+    hn_lead nearest = heap[1], last = heap[*size];
+    size_t at = 1;
+    for (size_t child = 2; child < *size; child = 2 * at) {
+        child += heap[child + 1].distance < heap[child].distance;
+        heap[at] = heap[child];
+        at = child;
+    }
+    sift_up(heap, at, last);
+    --*size;
+    return nearest;
+}
+
+/* Dijkstra's search from `mover` to a node that nobody has picked. Returns how many nodes it
+ * reached, with that one last, or 0 if there is none. */
+static size_t search(hn_cover *cover, uint32_t mover) {
+    const hn_cover c = *cover;
+    const hn_graph graph = *c.graph;
+    size_t size = 0, touched = 0, reached = 0, visits = 0;
+    for (double base = 0;;) {
+        uint32_t end = graph.first[mover + 1];
+        visits += end - graph.first[mover];
+        for (uint32_t a = graph.first[mover]; a < end; a++) {
+            uint32_t head = graph.arcs[a].head;
+            double distance = base + (c.cost[graph.arcs[a].edge] + c.price[head]);
+            if (!(distance < c.distance[head])) continue;
+            c.touched[touched] = head;
+            touched += c.distance[head] == INFINITY;
+            c.distance[head] = distance;
+            sift_up(c.heap, ++size, (hn_lead){distance, a, head});
+        }
+        while (size > 0 && c.distance[c.heap[1].head] != c.heap[1].distance) pop(c.heap, &size);
+        if (size == 0) {
+            reached = 0;
+            break;
+        }
+        hn_lead lead = c.reached[reached++] = pop(c.heap, &size);
+        c.distance[lead.head] = NAN; /* which nothing improves on or equals */
+        c.via[lead.head] = lead.arc;
+        if (c.entering[lead.head] == HN_NO_ARC) break;
+        hn_arc held = graph.arcs[c.entering[lead.head]];
+        mover = held.tail;
+        base = lead.distance - (c.cost[held.edge] + c.price[lead.head]);
+    }
+    for (size_t k = 0; k < touched; k++) c.distance[c.touched[k]] = INFINITY;
+    cover->visits += visits;
+    return reached;
+}
+
+static bool augment(hn_cover *c, uint32_t mover) {
+    size_t reached = search(c, mover);
+    if (reached == 0) return false;
+    c->length = c->reached[reached - 1].distance;
+    for (size_t k = 0; k < reached; k++) {
+        c->price[c->reached[k].head] += c->length - c->reached[k].distance;
+    }
+    const hn_arc *arcs = c->graph->arcs;
+    for (uint32_t vacated = c->reached[reached - 1].arc; vacated != HN_NO_ARC;) {
+        uint32_t head = arcs[vacated].head, taken = c->via[head];
+        vacated = c->leaving[arcs[taken].tail];
+        c->leaving[arcs[taken].tail] = c->entering[head] = taken;
+    }
+    return isfinite(c->length);
+}
+
+bool hn_cover_solve(hn_cover *c, const double *guide) {
+    const hn_graph graph = *c->graph;
+    size_t arcs = hn_arc_count(&graph);
+    for (uint32_t node = 0; node < graph.nodes; node++) {
+        uint32_t stay = graph.first[node];
+        bool stays =
+            node != graph.source && node != graph.target && c->cost[graph.arcs[stay].edge] == 0;
+        c->leaving[node] = c->entering[node] = stays ? stay : HN_NO_ARC;
+        c->price[node] = guide ? guide[node] : 0;
+    }
+    for (size_t a = 0; a < arcs; a++) {
+        hn_arc arc = graph.arcs[a];
+        if (c->cost[arc.edge] < 0 && c->cost[arc.edge] + c->price[arc.head] < c->price[arc.tail]) {
+            c->leaving[arc.tail] = c->entering[arc.tail] = HN_NO_ARC;
+        }
+    }
+    c->visits += arcs;
+    for (uint32_t node = 0; node < graph.nodes; node++) {
+        if (c->leaving[node] == HN_NO_ARC && node != graph.target && !augment(c, node))
+            return false;
+    }
+    return true;
+}
+
+/* Follows the arcs from `node` until one has been listed or the target is met. */
+static size_t follow(hn_cover *c, uint32_t node, size_t count) {
+    for (uint32_t a; (a = c->leaving[node]) != HN_NO_ARC; node = c->graph->arcs[a].head) {
+        c->listed[count++] = a;
+        c->leaving[node] = HN_NO_ARC;
+    }
+    return count;
+}
+
+size_t hn_cover_list(hn_cover *c, size_t *route) {
+    size_t count = *route = follow(c, c->graph->source, 0);
+    for (uint32_t node = 0; node < c->graph->nodes; node++) {
+        if (c->leaving[node] != c->graph->first[node]) count = follow(c, node, count);
+    }
+    return count;
+}

@@ -1,0 +1,38 @@
+/* What the sets with finitely many vertices share. */
+#ifndef HN_SET_DISCRETE_H
+#define HN_SET_DISCRETE_H
+
+#include "set/set.h"
+
+#include <string.h>
+
+static inline double hn_perturbed(const hn_draws *draws, size_t i, size_t lane) {
+    return draws->scores[i] + draws->eta * draws->noise[i * HN_BLOCK + lane];
+}
+
+/* Completes a vertex of zeros and ones, whose first `count` indices are in place. */
+static inline void hn_vertex_of_ones(hn_vertex *vertex, size_t count) {
+    vertex->count = count;
+    for (size_t k = 0; k < count; k++) vertex->amount[k] = 1;
+}
+
+static inline void hn_write_ones(double *point, size_t n, const uint32_t *indices, size_t count) {
+    memset(point, 0, n * sizeof *point);
+    for (size_t k = 0; k < count; k++) point[indices[k]] = 1;
+}
+
+/* Sizes a set whose vertices have `ones` ones each, and whose centre is the same everywhere. */
+static inline void hn_size_by_ones(hn_set *set, size_t ones) {
+    double k = (double)ones, n = (double)set->dim;
+    for (size_t i = 0; i < set->dim; i++) set->center[i] = k / n;
+    set->max_support = ones;
+    set->fixed_sum = k;
+    set->radius = sqrt(k * (n - k) / n);
+    set->diameter = sqrt(2 * fmin(k, n - k));
+}
+
+/* Sorts the indices of x by rising value, and tied ones by index. `work` has 2 n entries; the
+ * result is its first n, each with an index in its low half. */
+void hn_sort_indices(const double *x, size_t n, uint64_t *work);
+
+#endif

@@ -1,0 +1,139 @@
+/* From the caller's edges to the graphs that routes are found on. */
+#include "set/paths.h"
+
+#include <stdlib.h>
+
+/* The arcs still in play, and three arrays by node. */
+typedef struct {
+    hn_arc *arcs;
+    size_t count;
+    uint32_t nodes, source, target;
+    uint32_t *waiting, *order, *label;
+} draft;
+
+static void free_graph(hn_graph *graph) {
+    free(graph->first);
+    free(graph->arcs);
+    *graph = (hn_graph){0};
+}
+
+void hn_paths_disconnect(hn_set *set) {
+    free_graph(&((hn_paths *)set)->forward);
+    free_graph(&((hn_paths *)set)->backward);
+}
+
+/* Replaces `graph`. The arcs of a node keep their order. */
+static hn_status build(hn_graph *graph, const draft *d, bool reversed, hn_error *error) {
+    free_graph(graph);
+    *graph = (hn_graph){.nodes = d->nodes,
+                        .source = reversed ? d->target : d->source,
+                        .target = reversed ? d->source : d->target,
+                        .first = calloc((size_t)d->nodes + 1, sizeof *graph->first),
+                        .arcs = calloc(d->count + 1, sizeof *graph->arcs)};
+    if (!graph->first || !graph->arcs) return HN_OUT_OF_MEMORY(error);
+    for (size_t a = 0; a < d->count; a++) {
+        graph->first[reversed ? d->arcs[a].head : d->arcs[a].tail]++;
+    }
+    for (size_t node = 0; node < d->nodes; node++) graph->first[node + 1] += graph->first[node];
+    for (size_t a = d->count; a-- > 0;) {
+        hn_arc arc = d->arcs[a];
+        if (reversed) arc = (hn_arc){arc.head, arc.tail, arc.edge};
+        graph->arcs[--graph->first[arc.tail]] = arc;
+    }
+    return HN_OK;
+}
+
+/* Orders nodes from the source, each once `waiting` of its arcs have arrived. Returns how many. */
+static uint32_t spread(const hn_graph *graph, draft *d) {
+    uint32_t count = 0;
+    d->order[count++] = graph->source;
+    d->waiting[graph->source] = 0;
+    for (uint32_t next = 0; next < count; next++) {
+        uint32_t node = d->order[next];
+        for (uint32_t a = graph->first[node]; a < graph->first[node + 1]; a++) {
+            uint32_t head = graph->arcs[a].head;
+            if (d->waiting[head] > 0 && --d->waiting[head] == 0) d->order[count++] = head;
+        }
+    }
+    return count;
+}
+
+/* Keeps the first `count` nodes of the order, numbered by their place in it. */
+static void renumber(draft *d, uint32_t count) {
+    memset(d->label, 0xff, d->nodes * sizeof *d->label);
+    for (uint32_t place = 0; place < count; place++) d->label[d->order[place]] = place;
+    size_t kept = 0;
+    for (size_t a = 0; a < d->count; a++) {
+        hn_arc arc = {d->label[d->arcs[a].tail], d->label[d->arcs[a].head], d->arcs[a].edge};
+        if (arc.tail < count && arc.head < count) d->arcs[kept++] = arc;
+    }
+    d->count = kept;
+    d->nodes = count;
+    d->source = d->label[d->source];
+    d->target = d->label[d->target];
+}
+
+static hn_status keep_reachable(hn_graph *graph, draft *d, bool reversed, hn_error *error) {
+    HN_TRY(build(graph, d, reversed, error));
+    for (size_t node = 0; node < d->nodes; node++) d->waiting[node] = 1;
+    uint32_t count = spread(graph, d);
+    if (d->waiting[graph->target]) {
+        return HN_FAIL(error, HN_BAD_VALUE,
+                       "no route leads from the source to the target (edges are one-way)");
+    }
+    renumber(d, count);
+    return HN_OK;
+}
+
+static void add_stays(draft *d, size_t dim) {
+    size_t stays = d->nodes - 2, next = 0;
+    memmove(d->arcs + stays, d->arcs, d->count * sizeof *d->arcs);
+    for (uint32_t node = 0; node < d->nodes; node++) {
+        if (node == d->source || node == d->target) continue;
+        d->arcs[next++] = (hn_arc){node, node, (uint32_t)dim + node};
+    }
+    d->count += stays;
+}
+
+static hn_status refine(hn_paths *paths, draft *d, hn_error *error) {
+    HN_TRY(keep_reachable(&paths->forward, d, true, error));
+    HN_TRY(keep_reachable(&paths->forward, d, false, error));
+    HN_TRY(build(&paths->forward, d, false, error));
+    memset(d->waiting, 0, d->nodes * sizeof *d->waiting);
+    for (size_t a = 0; a < d->count; a++) d->waiting[d->arcs[a].head]++;
+    paths->base.relaxed = spread(&paths->forward, d) < d->nodes;
+    if (paths->base.relaxed) {
+        add_stays(d, paths->base.dim);
+        HN_TRY(build(&paths->backward, d, true, error));
+    } else {
+        renumber(d, d->nodes);
+    }
+    return build(&paths->forward, d, false, error);
+}
+
+hn_status hn_paths_connect(hn_paths *paths, const hn_edge *edges, size_t nodes, hn_edge ends,
+                           hn_error *error) {
+    size_t dim = paths->base.dim;
+    hn_arc *arcs = calloc(dim + nodes, sizeof *arcs);
+    uint32_t *by_node = calloc(3 * nodes, sizeof *by_node);
+    hn_status status = arcs && by_node ? HN_OK : HN_OUT_OF_MEMORY(error);
+    if (status == HN_OK) {
+        draft d = {.arcs = arcs,
+                   .nodes = (uint32_t)nodes,
+                   .source = (uint32_t)ends.from,
+                   .target = (uint32_t)ends.to,
+                   .waiting = by_node,
+                   .order = by_node + nodes,
+                   .label = by_node + 2 * nodes};
+        for (uint32_t e = 0; e < dim; e++) {
+            hn_edge edge = edges[e];
+            /* Each of these would make a loop. */
+            if (edge.from == edge.to || edge.to == ends.from || edge.from == ends.to) continue;
+            arcs[d.count++] = (hn_arc){(uint32_t)edge.from, (uint32_t)edge.to, e};
+        }
+        status = refine(paths, &d, error);
+    }
+    free(arcs);
+    free(by_node);
+    return status;
+}

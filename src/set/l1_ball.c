@@ -1,0 +1,103 @@
+#include "set/discrete.h"
+
+#include <float.h>
+
+static void corner(const hn_set *set, size_t index, bool positive, double *point) {
+    memset(point, 0, set->dim * sizeof *point);
+    point[index] = positive ? set->radius : -set->radius;
+}
+
+static hn_status argmax(const hn_set *set, const double *scores, double *point, void *work,
+                        hn_error *error) {
+    hn_range range = hn_kernel->range(scores, set->dim);
+    bool positive = range.high >= -range.low;
+    size_t index = hn_kernel->find(scores, set->dim, positive ? range.high : range.low);
+    corner(set, index < set->dim ? index : 0, positive, point);
+    return HN_OK;
+}
+
+static hn_status argmax_block(const hn_set *set, const hn_draws *draws,
+                              hn_vertex vertices[HN_BLOCK], void *work, hn_error *error) {
+    uint32_t highest[HN_BLOCK], lowest[HN_BLOCK];
+    hn_kernel->blend(work, -1, draws->scores, 0, draws->scores, set->dim);
+    hn_draws negated = *draws;
+    negated.scores = work;
+    negated.eta = -draws->eta;
+    hn_kernel->leaders(draws, set->dim, highest);
+    hn_kernel->leaders(&negated, set->dim, lowest);
+    for (size_t lane = 0; lane < HN_BLOCK; lane++) {
+        bool positive =
+            hn_perturbed(draws, highest[lane], lane) >= hn_perturbed(&negated, lowest[lane], lane);
+        vertices[lane].count = 1;
+        vertices[lane].index[0] = positive ? highest[lane] : lowest[lane];
+        vertices[lane].amount[0] = positive ? set->radius : -set->radius;
+    }
+    return HN_OK;
+}
+
+static bool inside(const hn_set *set, const double *point, double *sizes) {
+    for (size_t i = 0, n = set->dim; i < n; i++) sizes[i] = fabs(point[i]);
+    return hn_kernel->sum(sizes, set->dim) <= set->radius;
+}
+
+/* From outside, the sizes are projected onto the simplex, and the signs are kept. */
+static hn_status project(const hn_set *set, const double *point, double *nearest, void *work,
+                         hn_error *error) {
+    size_t n = set->dim;
+    double radius = set->radius;
+    if (inside(set, point, nearest)) {
+        memcpy(nearest, point, n * sizeof *point);
+        return HN_OK;
+    }
+    double top = hn_kernel->largest(nearest, n);
+    hn_kernel->threshold(nearest, n, top, fmin(1 / radius, DBL_MAX), 1, nearest, work);
+    for (size_t i = 0; i < n; i++) nearest[i] = copysign(radius * nearest[i], point[i]) + 0;
+    return HN_OK;
+}
+
+static void project_slope(const hn_set *set, const double *point, const double *nearest,
+                          const double *vector, double *out) {
+    size_t n = set->dim;
+    if (inside(set, point, out)) {
+        memcpy(out, vector, n * sizeof *out);
+        return;
+    }
+    double *signs = out;
+    for (size_t i = 0; i < n; i++) signs[i] = (nearest[i] > 0) - (nearest[i] < 0);
+    double outward = hn_kernel->dot(signs, vector, n) / hn_kernel->dot(signs, signs, n);
+    for (size_t i = 0; i < n; i++) out[i] = signs[i] != 0 ? vector[i] - signs[i] * outward : 0;
+}
+
+static void draw(const hn_set *set, const double *point, hn_random *random, double *vertex) {
+    double left = set->radius * hn_random_uniform(random);
+    for (size_t i = 0; i < set->dim; i++) {
+        left -= fabs(point[i]);
+        if (left >= 0) continue;
+        corner(set, i, point[i] > 0, vertex);
+        return;
+    }
+    /* The weight that is left over goes to any corner at all, and so averages to zero. */
+    size_t any = hn_random_below(random, 2 * set->dim);
+    corner(set, any / 2, any % 2, vertex);
+}
+
+static const hn_set_type type = {.name = "l1-ball",
+                                 .argmax = argmax,
+                                 .argmax_block = argmax_block,
+                                 .project = project,
+                                 .project_slope = project_slope,
+                                 .draw = draw};
+
+hn_status hn_set_l1_ball(hn_set **set, size_t dim, double radius, hn_error *error) {
+    *set = NULL;
+    HN_TRY(hn_check_radius(radius, error));
+    HN_TRY(hn_set_new(set, &type, sizeof(hn_set), dim, error));
+    hn_set *ball = *set;
+    ball->work_size = (dim + HN_PADDING) * sizeof(double);
+    ball->max_support = 1;
+    ball->radius = radius;
+    ball->diameter = 2 * radius;
+    ball->log_vertices = log(2 * (double)dim);
+    hn_set_describe(ball, &radius, sizeof radius);
+    return HN_OK;
+}

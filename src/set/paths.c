@@ -1,0 +1,192 @@
+/* Routes from a source to a target. An acyclic graph needs one pass, whatever the signs. On any
+ * other, noise makes cycles worth taking, so draws are maximised over covers: see paths.h. */
+#include "set/paths.h"
+
+#include <stdlib.h>
+
+hn_status hn_paths_refuse(const hn_set *set, const double *scores, hn_error *error) {
+    if (hn_kernel->find(scores, set->dim, -INFINITY) == set->dim) {
+        return HN_FAIL(error, HN_BAD_VALUE, "the scores are too large to add up");
+    }
+    return HN_FAIL(error, HN_BAD_VALUE,
+                   "scores of -inf leave no route from the source to the target");
+}
+
+static hn_status acyclic_argmax(const hn_set *set, const double *scores, double *point, void *work,
+                                hn_error *error) {
+    const hn_graph graph = ((const hn_paths *)set)->forward;
+    double *best = work;
+    best[graph.target] = 0;
+    for (size_t node = graph.target; node-- > 0;) {
+        double top = -INFINITY;
+        for (uint32_t a = graph.first[node]; a < graph.first[node + 1]; a++) {
+            double score = scores[graph.arcs[a].edge] + best[graph.arcs[a].head];
+            top = score > top ? score : top;
+        }
+        best[node] = top;
+    }
+    if (!isfinite(best[graph.source])) return hn_paths_refuse(set, scores, error);
+    memset(point, 0, set->dim * sizeof *point);
+    for (uint32_t node = graph.source; node != graph.target;) {
+        const hn_arc *arc = &graph.arcs[graph.first[node]];
+        while (scores[arc->edge] + best[arc->head] != best[node]) arc++;
+        point[arc->edge] = 1;
+        node = arc->head;
+    }
+    return HN_OK;
+}
+
+static hn_status acyclic_block(const hn_set *set, const hn_draws *draws,
+                               hn_vertex vertices[HN_BLOCK], void *work, hn_error *error) {
+    const hn_graph *graph = &((const hn_paths *)set)->forward;
+    double *best = work, *taken = best + (size_t)graph->nodes * HN_BLOCK;
+    hn_kernel->best_arcs(draws, graph, best, taken);
+    for (size_t lane = 0; lane < HN_BLOCK; lane++) {
+        if (!isfinite(best[lane])) return hn_paths_refuse(set, draws->scores, error);
+        size_t count = 0;
+        for (size_t node = graph->source; node != graph->target;) {
+            hn_arc arc = graph->arcs[(uint32_t)taken[node * HN_BLOCK + lane]];
+            vertices[lane].index[count++] = arc.edge;
+            node = arc.head;
+        }
+        hn_vertex_of_ones(&vertices[lane], count);
+    }
+    return HN_OK;
+}
+
+/* Distances to the target at each edge's least cost in any lane. As in A*, they keep each lane's
+ * search close to its route. */
+static bool find_guide(const hn_paths *paths, const hn_draws *draws, hn_cover *cover) {
+    for (size_t e = 0; e < paths->base.dim; e++) {
+        double top = -INFINITY;
+        for (size_t lane = 0; lane < HN_BLOCK; lane++) {
+            double score = hn_perturbed(draws, e, lane);
+            top = score > top ? score : top;
+        }
+        cover->cost[e] = top < 0 ? -top : 0;
+    }
+    cover->graph = &paths->backward;
+    if (!hn_cover_solve(cover, NULL)) return false;
+    cover->graph = &paths->forward;
+    for (size_t node = 0; node < cover->graph->nodes; node++) {
+        cover->guide[node] = cover->length - cover->price[node];
+    }
+    cover->guide[cover->graph->target] = 0;
+    return true;
+}
+
+static hn_status cyclic_block(const hn_set *set, const hn_draws *draws,
+                              hn_vertex vertices[HN_BLOCK], void *work, hn_error *error) {
+    const hn_paths *paths = (const hn_paths *)set;
+    hn_cover cover = hn_cover_start(paths, work);
+    if (!find_guide(paths, draws, &cover)) return hn_paths_refuse(set, draws->scores, error);
+    const hn_draws own = *draws; /* which the stores below cannot alias */
+    for (size_t lane = 0; lane < HN_BLOCK; lane++) {
+        for (size_t e = 0; e < set->dim; e++) cover.cost[e] = -hn_perturbed(&own, e, lane);
+        if (!hn_cover_solve(&cover, cover.guide)) return hn_paths_refuse(set, own.scores, error);
+        size_t route, count = hn_cover_list(&cover, &route);
+        for (size_t k = 0; k < count; k++) {
+            vertices[lane].index[k] = paths->forward.arcs[cover.listed[k]].edge;
+        }
+        hn_vertex_of_ones(&vertices[lane], count);
+        vertices[lane].unplayed = count - route;
+    }
+    return HN_OK;
+}
+
+static const hn_set_type acyclic_type = {.name = "paths",
+                                         .masks = true,
+                                         .argmax = acyclic_argmax,
+                                         .argmax_block = acyclic_block,
+                                         .release = hn_paths_disconnect};
+static const hn_set_type cyclic_type = {.name = "paths",
+                                        .masks = true,
+                                        .argmax = hn_search_route,
+                                        .argmax_block = cyclic_block,
+                                        .release = hn_paths_disconnect};
+
+/* A vertex has at most `most` ones, so it lies within the root of that from the origin. */
+static void size_by_edges(hn_paths *paths, size_t most, size_t usable) {
+    paths->base.max_support = most;
+    paths->base.radius = sqrt((double)most);
+    paths->base.diameter = sqrt(fmin(2 * (double)most, (double)usable));
+}
+
+/* In a cover, each node but the target picks one of its arcs. */
+static void size_cyclic(hn_paths *paths) {
+    const hn_graph *graph = &paths->forward;
+    size_by_edges(paths, graph->nodes - 1, hn_arc_count(graph) - (graph->nodes - 2));
+    paths->base.type = &cyclic_type;
+    paths->base.work_size = hn_search_size(paths);
+    paths->base.log_vertices = 0;
+    for (size_t node = 0; node < graph->nodes; node++) {
+        paths->base.log_vertices += log(fmax(graph->first[node + 1] - graph->first[node], 1));
+    }
+}
+
+typedef struct {
+    double log_count;
+    uint32_t fewest, most; /* edges */
+} onward_routes;
+
+static hn_status size_acyclic(hn_paths *paths, hn_error *error) {
+    const hn_graph *graph = &paths->forward;
+    onward_routes *from = calloc(graph->nodes, sizeof *from), all = {0};
+    if (!from) return HN_OUT_OF_MEMORY(error);
+    for (size_t node = graph->target; node-- > 0; from[node] = all) {
+        all = (onward_routes){-INFINITY, UINT32_MAX, 0};
+        for (uint32_t a = graph->first[node]; a < graph->first[node + 1]; a++) {
+            onward_routes next = from[graph->arcs[a].head];
+            all.log_count = fmax(all.log_count, next.log_count) +
+                            log1p(exp(-fabs(all.log_count - next.log_count)));
+            if (next.fewest < all.fewest) all.fewest = next.fewest + 1;
+            if (next.most >= all.most) all.most = next.most + 1;
+        }
+    }
+    free(from);
+    hn_set *set = &paths->base;
+    size_by_edges(paths, all.most, hn_arc_count(graph));
+    set->work_size = 2 * (size_t)graph->nodes * HN_BLOCK * sizeof(double);
+    set->log_vertices = all.log_count;
+    if (all.fewest == all.most) set->fixed_sum = all.most;
+    if (all.log_count == 0) { /* the only route */
+        for (size_t a = 0; a < all.most; a++) set->center[graph->arcs[a].edge] = 1;
+        set->radius = set->diameter = 0;
+    }
+    return HN_OK;
+}
+
+static hn_status fill(hn_paths *paths, const hn_edge *edges, hn_edge ends, hn_error *error) {
+    size_t dim = paths->base.dim, highest = 0;
+    for (size_t e = 0; e <= dim; e++) {
+        hn_edge edge = e < dim ? edges[e] : ends;
+        if (edge.from > highest) highest = edge.from;
+        if (edge.to > highest) highest = edge.to;
+        hn_set_describe(&paths->base, (uint64_t[]){edge.from, edge.to}, sizeof(uint64_t[2]));
+    }
+    if (highest >= HN_MAX_DIM) {
+        return HN_FAIL(error, HN_BAD_VALUE, "a node's number is %zu, but must be below %d", highest,
+                       HN_MAX_DIM);
+    }
+    HN_TRY(hn_paths_connect(paths, edges, highest + 1, ends, error));
+    if (!paths->base.relaxed) return size_acyclic(paths, error);
+    size_cyclic(paths);
+    return HN_OK;
+}
+
+hn_status hn_set_paths(hn_set **set, size_t dim, const hn_edge *edges, size_t source, size_t target,
+                       hn_error *error) {
+    *set = NULL;
+    if (source == target) {
+        return HN_FAIL(error, HN_BAD_VALUE, "the source and the target are the same node");
+    }
+    hn_set *made;
+    HN_TRY(hn_set_new(&made, &acyclic_type, sizeof(hn_paths), dim, error));
+    hn_status status = fill((hn_paths *)made, edges, (hn_edge){source, target}, error);
+    if (status == HN_OK) {
+        *set = made;
+    } else {
+        hn_set_free(made);
+    }
+    return status;
+}

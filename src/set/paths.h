@@ -1,0 +1,66 @@
+/* Routes from a source to a target: what graph.c, paths.c, cover.c and route_search.c share. */
+#ifndef HN_SET_PATHS_H
+#define HN_SET_PATHS_H
+
+#include "set/discrete.h"
+
+#define HN_NO_ARC UINT32_MAX
+
+/* The graphs hold only nodes and edges that lie between the source and the target. If those have no
+ * cycle, nodes are in topological order. Otherwise the set is relaxed, and each node but the two
+ * ends starts with a `stay`: an arc to itself, numbered dim + node, that stands for not visiting.
+ */
+typedef struct {
+    hn_set base;
+    hn_graph forward, backward;
+} hn_paths;
+
+static inline size_t hn_arc_count(const hn_graph *graph) { return graph->first[graph->nodes]; }
+
+/* Fills in the graphs and `relaxed`, for nodes numbered below `nodes`. */
+hn_status hn_paths_connect(hn_paths *paths, const hn_edge *edges, size_t nodes, hn_edge ends,
+                           hn_error *error);
+void hn_paths_disconnect(hn_set *set);
+
+/* Says why no route with a finite total was found. */
+hn_status hn_paths_refuse(const hn_set *set, const double *scores, hn_error *error);
+
+/* A cover is a route together with cycles, where no two share a node. Unlike the cheapest route,
+ * the cheapest cover can be found in polynomial time under any costs. */
+
+typedef struct {
+    double distance;
+    uint32_t arc, head;
+} hn_lead;
+
+typedef struct {
+    const hn_graph *graph;
+    double *cost;          /* by edge, and then by stay */
+    double *price, *guide; /* by node; the guide is the caller's */
+    double *distance;      /* by node, and infinite between searches */
+    hn_lead *heap, *reached;
+    uint32_t *leaving, *entering, *via, *touched; /* by node */
+    uint32_t *listed;                             /* by hn_cover_list */
+    uint64_t visits;                              /* to arcs, so far */
+    double length;                                /* of the last augmenting path */
+} hn_cover;
+
+size_t hn_cover_size(const hn_paths *paths);
+
+/* A cover of the forward graph in `work`, with stays that cost nothing. */
+hn_cover hn_cover_start(const hn_paths *paths, void *work);
+
+/* Finds the cheapest cover, or false if there is no route. The prices start at `guide`, or at zero
+ * if that is NULL; an arc that costs at least 0 must then cost at least the fall in price along it.
+ * Prices near the distances to the target make the search short. */
+bool hn_cover_solve(hn_cover *cover, const double *guide);
+
+/* Lists the arcs: `route` of them in order of travel, and then each cycle's. Returns how many. */
+size_t hn_cover_list(hn_cover *cover, size_t *route);
+
+/* argmax on a graph with cycles, and the workspace that it needs. */
+hn_status hn_search_route(const hn_set *set, const double *scores, double *point, void *work,
+                          hn_error *error);
+size_t hn_search_size(const hn_paths *paths);
+
+#endif

@@ -1,0 +1,63 @@
+/* The permutations of 1, ..., n, whose hull is the permutahedron. */
+#include "set/discrete.h"
+
+static hn_status argmax(const hn_set *set, const double *scores, double *point, void *work,
+                        hn_error *error) {
+    const uint64_t *order = work;
+    hn_sort_indices(scores, set->dim, work);
+    for (uint32_t place = 0; place < set->dim; place++) point[(uint32_t)order[place]] = place + 1;
+    return HN_OK;
+}
+
+/* Neighbours in the sorted order that move by the same amount. `excess` sums their coordinates less
+ * their points, measured from `base`, so that a large coordinate costs no digits. */
+typedef struct {
+    double base, excess, size;
+} pool;
+
+/* The move from the point is the isotonic regression of its sorted coordinates less 1, ..., n
+ * (Blondel et al. 2020), found by pooling adjacent violators. */
+static hn_status project(const hn_set *set, const double *point, double *nearest, void *work,
+                         hn_error *error) {
+    size_t n = set->dim, count = 0;
+    uint64_t *order = work;
+    hn_sort_indices(point, n, order);
+    double *sorted = (double *)(order + n);
+    pool *pools = (pool *)(sorted + n);
+    for (size_t place = 0; place < n; place++) sorted[place] = point[(uint32_t)order[place]];
+    for (uint32_t place = 0; place < n; place++) {
+        pool last = {sorted[place], -(double)(place + 1), 1};
+        for (; count > 0; count--) {
+            pool before = pools[count - 1];
+            double excess = last.excess + last.size * (last.base - before.base);
+            if (excess * before.size >= before.excess * last.size) break;
+            last = (pool){before.base, before.excess + excess, before.size + last.size};
+        }
+        pools[count++] = last;
+    }
+    for (size_t p = 0, place = 0; p < count; p++) {
+        double base = pools[p].base, move = pools[p].excess / pools[p].size;
+        for (size_t end = place + (size_t)pools[p].size; place < end; place++) {
+            nearest[(uint32_t)order[place]] = (sorted[place] - base) - move;
+        }
+    }
+    return HN_OK;
+}
+
+static const hn_set_type type = {.name = "ranking", .argmax = argmax, .project = project};
+
+hn_status hn_set_ranking(hn_set **set, size_t dim, hn_error *error) {
+    HN_TRY(hn_set_new(set, &type, sizeof(hn_set), dim, error));
+    hn_set *ranking = *set;
+    double n = (double)dim;
+    ranking->log_vertices = 0;
+    for (size_t i = 0; i < dim; i++) {
+        ranking->center[i] = (n + 1) / 2;
+        ranking->log_vertices += log((double)(i + 1));
+    }
+    ranking->work_size = dim * (sizeof(uint64_t) + sizeof(double) + sizeof(pool));
+    ranking->radius = sqrt(n * (n * n - 1) / 12);
+    ranking->diameter = 2 * ranking->radius;
+    ranking->fixed_sum = n * (n + 1) / 2;
+    return HN_OK;
+}

@@ -1,0 +1,116 @@
+/* The best route on a graph with cycles. The cheapest cover costs no more than any route, so if its
+ * cycles gain nothing, its route is the best. Otherwise, branch and bound on an arc of a cycle. */
+#include "base/parallel.h"
+#include "set/paths.h"
+
+/* An arc is first forbidden, and then forced. */
+typedef struct {
+    uint32_t arc;
+    bool forced;
+} branch;
+
+typedef struct {
+    hn_cover cover;
+    const double *scores;
+    size_t dim, depth;
+    branch *branches;
+    double best; /* the cost of the route in `point` */
+    double *point;
+} search;
+
+size_t hn_search_size(const hn_paths *paths) {
+    return hn_cover_size(paths) + hn_arc_count(&paths->forward) * sizeof(branch);
+}
+
+static void apply_branches(search *s) {
+    const hn_graph *graph = s->cover.graph;
+    double *cost = s->cover.cost;
+    for (size_t e = 0; e < s->dim; e++) cost[e] = -s->scores[e];
+    memset(cost + s->dim, 0, graph->nodes * sizeof *cost);
+    for (size_t level = 0; level < s->depth; level++) {
+        branch b = s->branches[level];
+        uint32_t tail = graph->arcs[b.arc].tail;
+        for (uint32_t a = graph->first[tail]; a < graph->first[tail + 1]; a++) {
+            if ((a == b.arc) != b.forced) cost[graph->arcs[a].edge] = INFINITY;
+        }
+    }
+    s->cover.visits += s->dim / 8;
+}
+
+/* An arc that is not yet forced, from the cycle that gains most for each such arc. HN_NO_ARC means
+ * that a whole cycle is forced, which no route allows. */
+static uint32_t choose_arc(const search *s, size_t route, size_t count) {
+    const hn_cover *c = &s->cover;
+    uint32_t chosen = HN_NO_ARC;
+    double lowest = INFINITY;
+    for (size_t k = route; k < count;) {
+        uint32_t start = c->graph->arcs[c->listed[k]].tail, dearest = HN_NO_ARC;
+        double total = 0, open = 0, highest = -INFINITY;
+        hn_arc arc;
+        do {
+            arc = c->graph->arcs[c->listed[k++]];
+            double cost = c->cost[arc.edge];
+            total += cost;
+            if (c->cost[s->dim + arc.tail] != 0) continue; /* a node that cannot stay is forced */
+            open++;
+            if (cost > highest) dearest = c->listed[k - 1];
+            highest = fmax(highest, cost);
+        } while (arc.head != start);
+        if (open == 0) return HN_NO_ARC;
+        if (total / open < lowest) chosen = dearest;
+        lowest = fmin(lowest, total / open);
+    }
+    return chosen;
+}
+
+/* Solves the present branch, keeps its route if that is the best yet, and gives the arc to branch
+ * on next, or HN_NO_ARC if nothing better lies below. */
+static uint32_t explore(search *s) {
+    hn_cover *c = &s->cover;
+    apply_branches(s);
+    if (!hn_cover_solve(c, NULL)) return HN_NO_ARC;
+    size_t route, count = hn_cover_list(c, &route);
+    double travel = 0, cycles = 0, magnitude = 0;
+    for (size_t k = 0; k < count; k++) {
+        double cost = c->cost[c->graph->arcs[c->listed[k]].edge];
+        *(k < route ? &travel : &cycles) += cost;
+        magnitude += fabs(cost);
+    }
+    if (!isfinite(magnitude)) return HN_NO_ARC;
+    if (travel < s->best) {
+        s->best = travel;
+        memset(s->point, 0, s->dim * sizeof *s->point);
+        for (size_t k = 0; k < route; k++) s->point[c->graph->arcs[c->listed[k]].edge] = 1;
+    }
+    /* A gain that rounding could explain is none. */
+    bool promising = travel + cycles < s->best - 1e-15 * magnitude;
+    return promising ? choose_arc(s, route, count) : HN_NO_ARC;
+}
+
+hn_status hn_search_route(const hn_set *set, const double *scores, double *point, void *work,
+                          hn_error *error) {
+    const hn_paths *paths = (const hn_paths *)set;
+    search s = {.cover = hn_cover_start(paths, work),
+                .scores = scores,
+                .dim = set->dim,
+                .branches = (branch *)((char *)work + hn_cover_size(paths)),
+                .best = INFINITY,
+                .point = point};
+    for (;;) {
+        uint32_t arc = explore(&s);
+        if (arc != HN_NO_ARC) {
+            s.branches[s.depth++] = (branch){arc, false};
+        } else {
+            while (s.depth > 0 && s.branches[s.depth - 1].forced) s.depth--;
+            if (s.depth == 0)
+                return s.best < INFINITY ? HN_OK : hn_paths_refuse(set, scores, error);
+            s.branches[s.depth - 1].forced = true;
+        }
+        HN_TRY(hn_poll(error));
+        if (s.cover.visits <= HN_MAX_SEARCH) continue;
+        return HN_FAIL(error, HN_BAD_VALUE,
+                       "too many cycles have a positive score (a negative cost): the best route "
+                       "was not settled within %d visits to edges",
+                       HN_MAX_SEARCH);
+    }
+}
