@@ -8,6 +8,7 @@
 #include <hannan/learner.h>
 #include <hannan/portfolio.h>
 #include <hannan/report.h>
+#include <hannan/series.h>
 #include <hannan/set.h>
 #include <hannan/smoothing.h>
 
