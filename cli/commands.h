@@ -5,4 +5,6 @@
 
 #include <hannan/base.h>
 
+hn_status combine_command(int argc, char **argv, hn_error *error);
+hn_status learn_command(int argc, char **argv, hn_error *error);
 #endif

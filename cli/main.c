@@ -15,6 +15,8 @@ typedef struct {
 /* One line for each command, whose function commands.h declares. */
 /* clang-format off */
 static const command commands[] = {
+    {"combine", combine_command, "blend several forecasts into a better one"},
+    {"learn", learn_command, "choose actions, items, pairs, routes or portfolios from their costs"},
     {0},
 };
 /* clang-format on */

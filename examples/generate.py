@@ -1,0 +1,96 @@
+"""Writes the example tables beside this file. They are generated: none holds real measurements."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+HERE = Path(__file__).parent
+HORIZON = 3  # the last days, whose outcomes are still to come
+
+
+def days(count: int) -> pd.Index:
+    return pd.date_range("2024-01-01", periods=count, name="date").strftime("%Y-%m-%d")
+
+
+def drift(rng: np.random.Generator, count: int, memory: float) -> np.ndarray:
+    """Noise of unit variance that lingers from day to day."""
+    values = rng.normal(size=count)
+    for t in range(1, count):
+        values[t] = memory * values[t - 1] + np.sqrt(1 - memory**2) * values[t]
+    return values
+
+
+def demand(rng: np.random.Generator, count: int, level: float) -> pd.DataFrame:
+    """Daily demand, and four forecasts that each know a part of it."""
+    t = np.arange(count)
+    season = 0.15 * np.cos(2 * np.pi * t / 365) - 0.1 * (t % 7 >= 5)
+    weather, trade = 0.04 * drift(rng, count, 0.6), 0.04 * drift(rng, count, 0.9)
+    truth = 1 + season + weather + trade
+
+    def noise(size: float | np.ndarray) -> np.ndarray:
+        return size * rng.normal(size=count)
+
+    columns = {
+        "y": np.where(t < count - HORIZON, truth + noise(0.015), np.nan),
+        "calendar": 1 + season + noise(0.01),
+        "weather": truth - trade + noise(0.015),
+        "orders": truth - weather + noise(0.015),
+        # This one starts late, is the best for a while, and then goes wrong.
+        "vendor": np.where(t < count // 6, np.nan, truth + noise(0.025) + 0.08 * (t > 0.7 * count)),
+    }
+    return (level * pd.DataFrame(columns, index=days(count))).round(1)
+
+
+def stores(rng: np.random.Generator) -> pd.DataFrame:
+    levels = {"harbour": 300, "market": 520, "station": 410}
+    tables = {name: demand(rng, 120, level) for name, level in levels.items()}
+    return pd.concat(tables, names=["unique_id", "ds"])
+
+
+def costs(rng: np.random.Generator, count: int = 365) -> pd.DataFrame:
+    """What a delivery cost with each of four carriers."""
+    usual = {"air": 12.0, "rail": 10.0, "road": 10.3, "sea": 11.0}
+    columns = {name: cost + 1.5 * drift(rng, count, 0.2) for name, cost in usual.items()}
+    return pd.DataFrame(columns, index=days(count)).round(2)
+
+
+def prices(rng: np.random.Generator, count: int = 250) -> pd.DataFrame:
+    starts = {"mine": 42.0, "mill": 118.0, "bank": 67.0}
+    growth = np.exp(rng.normal(0.0005, 0.02, (count, len(starts))).cumsum(axis=0))
+    return (pd.DataFrame(growth, index=days(count), columns=list(starts)) * starts).round(2)
+
+
+def roads(rng: np.random.Generator, count: int = 250) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A town's roads, and the minutes that each took on each day."""
+    edges = pd.DataFrame(
+        [
+            ("high_street", "home", "square", 9),
+            ("mill_lane", "home", "mill", 7),
+            ("ring_road", "home", "bridge", 17),
+            ("market_north", "mill", "square", 3),
+            ("market_south", "square", "mill", 3),
+            ("river_road", "mill", "bridge", 9),
+            ("old_town", "square", "bridge", 8),
+            ("tunnel", "square", "work", 15),
+            ("bridge_road", "bridge", "work", 6),
+        ],
+        columns=["edge", "from", "to", "minutes"],
+    ).set_index("edge")
+    delays = pd.DataFrame(rng.lognormal(0, 0.25, (count, len(edges))), days(count), edges.index)
+    return edges[["from", "to"]], (delays * edges["minutes"]).round(1)
+
+
+def main() -> None:
+    rng = np.random.default_rng(2024)
+    tables = {"forecasts": demand(rng, 365, 1000), "stores": stores(rng), "costs": costs(rng)}
+    tables["prices"] = prices(rng)
+    tables["roads"], tables["travel_times"] = roads(rng)
+    for name, table in tables.items():
+        table.to_csv(HERE / f"{name}.csv")
+
+
+if __name__ == "__main__":
+    main()
