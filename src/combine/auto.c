@@ -119,16 +119,16 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
     working *w = (working *)panel->scratch;
     const size_t n = panel->n;
     hn_panel seen;
-    hn_fence_learn(&a->fence, panel, seat_members(a, panel, &seen), lesson);
+    if (!hn_fence_learn(&a->fence, panel, seat_members(a, panel, &seen), lesson)) return;
 
     double *losses = w->rows + LOSSES * n, stake = 0;
     hn_loss_values(panel->loss, seen.forecasts, seen.awake, lesson->outcome, losses);
     for (size_t i = 0; i < seen.awake; i++) stake += losses[i];
     stake /= (double)seen.awake;
-    if (stake < HN_LEAST_LOSS) return;
     /* Errors ten times the largest so far still count in full. */
     const hn_reading reading =
         hn_gauge_read(&a->losses, stake, panel->loss->kind == HN_SQUARE ? 100 : 10);
+    if (reading.level == 0) return;
 
     hn_lesson part = {.outcome = lesson->outcome, .losses = losses, .level = reading.level};
     const member *members = roster(panel->loss, n);
@@ -137,7 +137,7 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
         part.weights = w->rows + m * n;
         part.forecast = w->forecasts[m];
         part.keep = lesson->keep * reading.keep * members[m].keep;
-        part.share = members[m].relative ? reading.share / reading.level : reading.share;
+        part.share = members[m].relative ? 1 / reading.level : 1;
         members[m].rule->learn(own, &seen, &part);
         own += members[m].rule->memory(panel->loss, n);
     }
@@ -149,7 +149,7 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
                                    &(hn_lesson){.weights = w->trust,
                                                 .losses = member_losses,
                                                 .keep = lesson->keep * reading.keep,
-                                                .share = reading.share});
+                                                .share = 1});
 }
 
 /* When the forecasters become many, the members who are new start afresh. */

@@ -33,15 +33,15 @@ void hn_bias_learn(hn_bias *bias, const hn_loss *loss, const hn_lesson *lesson) 
     double pair[2];
     const hn_panel panel = seat(bias, loss, lesson->forecast, pair);
     const double stake = hn_loss_value(loss, pair[1], outcome);
-    if (stake < HN_LEAST_LOSS) return;
     const double corrected = hn_bias_correct(bias, loss, lesson->forecast);
     const hn_reading reading = hn_gauge_read(&bias->losses, stake, 4);
+    if (reading.level == 0) return;
     const hn_lesson choice = {
-        .forecast = corrected, .outcome = outcome, .keep = lesson->keep, .share = reading.share};
+        .forecast = corrected, .outcome = outcome, .keep = lesson->keep, .share = 1};
     hn_mlpol_rule.learn(bias->judge, &panel, &choice);
     const double step = hn_loss_slope(loss, pair[1], outcome) /
                         hn_loss_curvature(loss, pair[1], outcome, reading.level);
     /* From where the pair stands, so that an offset held in by [0, 1] does not run away. */
     const double offset = loss->kind == HN_LOG ? pair[1] - pair[0] : bias->offset;
-    bias->offset = reading.keep * offset - PACE * reading.share * step;
+    bias->offset = reading.keep * offset - PACE * step;
 }

@@ -2,11 +2,11 @@
 
 /* A wild forecast is this many times further from the rest than they are wide, and than any error.
  */
-#define WILD 10
+#define WILD 5
 
 size_t hn_fence_tame(const hn_fence *fence, hn_panel *panel, double *tamed) {
     const double reach = fence->errors.peak;
-    if (fence->errors.rounds < 2 || !(panel->high - panel->low > WILD * reach)) return HN_NOWHERE;
+    if (fence->errors.rounds == 0 || !(panel->high - panel->low > WILD * reach)) return HN_NOWHERE;
     /* Of the two extremes, the suspect is the one further from where the series was. */
     const bool above = panel->high - fence->last > fence->last - panel->low;
     const double suspect = above ? panel->high : panel->low;
@@ -30,19 +30,25 @@ size_t hn_fence_tame(const hn_fence *fence, hn_panel *panel, double *tamed) {
     return wild;
 }
 
-void hn_fence_learn(hn_fence *fence, const hn_panel *panel, size_t wild, const hn_lesson *lesson) {
+bool hn_fence_learn(hn_fence *fence, const hn_panel *panel, size_t wild, const hn_lesson *lesson) {
     const double outcome = lesson->outcome;
     double worst = 0;
     for (size_t i = 0; i < panel->awake; i++) {
         const double miss = i == wild ? 0 : fabs(panel->forecasts[i] - outcome);
         worst = worst > miss ? worst : miss;
     }
-    if (worst > 0) hn_gauge_read(&fence->errors, worst, 3);
+    hn_gauge_read(&fence->errors, worst, 3);
     fence->last = lesson->forecast;
-    /* An outcome that bears out a wild forecast shows that such leaps are real. The fence moves at
-     * least tenfold each time it does harm, so it can do harm only a few times. */
-    if (wild != HN_NOWHERE && hn_loss_value(panel->loss, panel->forecasts[wild], outcome) <
-                                  hn_loss_value(panel->loss, lesson->forecast, outcome)) {
+    if (wild == HN_NOWHERE) return true;
+    /* An outcome that bears out a wild forecast shows that such leaps are real. The fence widens
+     * fivefold each time it does harm, so it can do harm only a few times. */
+    if (hn_loss_value(panel->loss, panel->forecasts[wild], outcome) <
+        hn_loss_value(panel->loss, lesson->forecast, outcome)) {
         fence->errors.peak = fmax(fence->errors.peak, panel->high - panel->low);
+        return true;
     }
+    /* A slip says nothing about a forecaster, but a habit does. Pardons grow ever rarer. */
+    if (fence->errors.rounds < fence->pardon) return true;
+    fence->pardon = 1.1 * fence->errors.rounds + 2;
+    return false;
 }

@@ -8,6 +8,7 @@
 
 typedef struct {
     hn_gauge errors; /* of the worst forecast in each round */
+    double pardon;   /* the round from which a wild forecast is next overlooked */
     double last;     /* the combined forecast of the last round learned */
 } hn_fence;
 
@@ -15,7 +16,7 @@ typedef struct {
  * panel is pointed at `tamed`: a copy in which it is only as bad as the worst error so far. */
 size_t hn_fence_tame(const hn_fence *fence, hn_panel *panel, double *tamed);
 
-/* `panel` is the one that was not tamed. */
-void hn_fence_learn(hn_fence *fence, const hn_panel *panel, size_t wild, const hn_lesson *lesson);
+/* Returns whether the round is worth learning from. `panel` is the one that was not tamed. */
+bool hn_fence_learn(hn_fence *fence, const hn_panel *panel, size_t wild, const hn_lesson *lesson);
 
 #endif

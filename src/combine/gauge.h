@@ -1,7 +1,7 @@
 /* A gauge follows the size of the rounds, and keeps any one of them from swamping the rest.
  *
- * A round counts for at most `leap` times the largest before it (after Cutkosky 2019). Each round
- * that is cut raises the limit by that factor, so the cuts cost little on any bounded sequence. */
+ * A round more than `leap` times the largest before it is set aside. It still raises the limit by
+ * that factor (after Cutkosky 2019), so a bounded sequence loses only a few rounds. */
 #ifndef HN_COMBINE_GAUGE_H
 #define HN_COMBINE_GAUGE_H
 
@@ -11,31 +11,32 @@ typedef struct {
 } hn_gauge;
 
 typedef struct {
-    double share; /* what this round should count for, at most 1 */
-    double keep;  /* the same for everything before it */
-    double level; /* the mean size of about the last ten rounds, this one among them */
+    /* The mean size of about the last ten rounds, this one among them, or 0 to set it aside. */
+    double level;
+    double keep; /* 0 if it is the past that should be set aside, and otherwise 1 */
 } hn_reading;
 
-/* `size` is positive. */
+/* Rounds smaller than this teach nothing, and dividing by it cannot overflow. */
+#define HN_LEAST_SIZE 1e-150
+
 static inline hn_reading hn_gauge_read(hn_gauge *gauge, double size, double leap) {
-    hn_reading reading = {.share = 1, .keep = 1};
-    /* Nothing came before the first round, so the second is its judge. */
-    if (gauge->rounds == 1 && gauge->peak > leap * size) {
-        reading.keep = leap * size / gauge->peak;
-        gauge->recent = gauge->peak = leap * size;
-    } else if (gauge->rounds > 0 && size > leap * gauge->peak) {
-        reading.share = leap * gauge->peak / size;
-        size = leap * gauge->peak;
-    }
+    hn_reading reading = {.keep = 1};
+    if (size < HN_LEAST_SIZE) return reading;
     gauge->rounds++;
+    if (gauge->rounds > 1 && size > leap * gauge->peak) {
+        gauge->peak *= leap;
+        return reading;
+    }
+    /* Nothing came before the first round, so the second is its judge. */
+    if (gauge->rounds == 2 && gauge->peak > leap * size) {
+        *gauge = (hn_gauge){.rounds = 2, .peak = leap * size};
+        reading.keep = 0;
+    }
     gauge->peak = size > gauge->peak ? size : gauge->peak;
     gauge->recent = 0.9 * gauge->recent + size;
     gauge->recent_rounds = 0.9 * gauge->recent_rounds + 1;
     reading.level = gauge->recent / gauge->recent_rounds;
     return reading;
 }
-
-/* Rounds whose loss is below this teach nothing, and dividing by it cannot overflow. */
-#define HN_LEAST_LOSS 1e-150
 
 #endif
