@@ -36,7 +36,7 @@ typedef struct {
     uint64_t skipped; /* rows that were forecast, but had no outcome */
     uint64_t empty;   /* rows in which every forecaster slept */
     double loss;
-    double uniform_loss;      /* of the plain mean of the forecasters awake */
+    double uniform_loss;      /* of the plain mean of those who take part */
     double gain_over_uniform; /* 1 - loss / uniform_loss */
     double gain_over_best;    /* the `gain` over the best forecaster */
     /* The forecaster with the least gain, among those awake in at least half as many rounds as any

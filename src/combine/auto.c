@@ -1,5 +1,5 @@
 /* The default rule. Five members each weigh the forecasters, and a judge weighs the members by
- * Gaussian smoothing of their losses. ML-Poly is always a member, and brings its regret bound; the
+ * their losses. ML-Poly is always a member, and brings its regret bound; the
  * others are there to do better than a bound. See docs/combine-rules.md. */
 #include "combine/fence.h"
 #include "combine/members.h"
@@ -19,21 +19,21 @@ typedef struct {
 
 static const member *roster(const hn_loss *loss, size_t n) {
     static const member smooth[MEMBERS] = {{&hn_mlpol_rule, 1, false},
-                                           {&hn_softmax_ranking_rule, 0.98, true},
+                                           {&hn_ranking_rule, 0.98, true},
                                            {&hn_least_squares_rule, 1, true},
                                            {&hn_least_squares_rule, 0.95, true},
                                            {&hn_least_squares_rule, 0.8, true}};
     /* A few rounds say little about a quadratic model of a kink. */
     static const member kinked[MEMBERS] = {{&hn_mlpol_rule, 1, false},
-                                           {&hn_softmax_ranking_rule, 0.98, true},
+                                           {&hn_ranking_rule, 0.98, true},
                                            {&hn_least_squares_rule, 1, true},
                                            {&hn_least_squares_rule, 0.9, true},
-                                           {&hn_softmax_ranking_rule, 0.8, true}};
+                                           {&hn_ranking_rule, 0.8, true}};
     static const member many[MEMBERS] = {{&hn_mlpol_rule, 1, false},
-                                         {&hn_softmax_ranking_rule, 0.98, true},
+                                         {&hn_ranking_rule, 0.98, true},
                                          {&hn_mlpol_rule, 1, true},
-                                         {&hn_softmax_ranking_rule, 1, false},
-                                         {&hn_softmax_ranking_rule, 0.8, true}};
+                                         {&hn_ranking_rule, 1, false},
+                                         {&hn_ranking_rule, 0.8, true}};
     if (n > FEW) return many;
     return hn_loss_has_kink(loss) ? kinked : smooth;
 }
@@ -41,7 +41,7 @@ static const member *roster(const hn_loss *loss, size_t n) {
 typedef struct {
     hn_gauge losses;
     hn_fence fence;
-    double judge[1 + MEMBERS];
+    double judge[HN_RANKING_MEMORY(MEMBERS)];
     double members[]; /* the memory of each in turn */
 } automatic;
 
@@ -61,7 +61,7 @@ static size_t memory_size(const hn_loss *loss, size_t n) {
 }
 
 static size_t scratch_size(size_t n) {
-    const hn_mix_rule *largest = n > FEW ? &hn_softmax_ranking_rule : &hn_least_squares_rule;
+    const hn_mix_rule *largest = n > FEW ? &hn_ranking_rule : &hn_least_squares_rule;
     return HN_MEMORY(working, double, (ROWS * n) + largest->scratch(n));
 }
 
@@ -75,13 +75,11 @@ static size_t seat_members(const automatic *a, const hn_panel *panel, hn_panel *
 
 /* The members as the judge sees them. */
 static hn_panel seat_judge(const hn_panel *panel) {
-    static const size_t who[MEMBERS] = {0, 1, 2, 3, 4};
     static const double prior[MEMBERS] = {1, 1, 1, 1, 1};
     working *w = (working *)panel->scratch;
     return (hn_panel){.loss = panel->loss,
                       .n = MEMBERS,
                       .awake = MEMBERS,
-                      .who = who,
                       .forecasts = w->forecasts,
                       .prior = prior,
                       .low = panel->low,
@@ -102,7 +100,7 @@ static void weigh(const double *memory, const hn_panel *panel, double *weights) 
         own += members[m].rule->memory(panel->loss, n);
     }
     const hn_panel bench = seat_judge(panel);
-    hn_rule_forecast(&hn_gaussian_ranking_rule, a->judge, &bench, w->trust);
+    hn_rule_forecast(&hn_judge_rule, a->judge, &bench, w->trust);
     for (size_t i = 0; i < panel->awake; i++) {
         double weight = 0;
         for (size_t m = 0; m < MEMBERS; m++) weight += w->trust[m] * w->rows[m * n + i];
@@ -145,7 +143,7 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
     double member_losses[MEMBERS];
     hn_loss_values(panel->loss, w->forecasts, MEMBERS, lesson->outcome, member_losses);
     const hn_panel bench = seat_judge(panel);
-    hn_gaussian_ranking_rule.learn(a->judge, &bench,
+    hn_judge_rule.learn(a->judge, &bench,
                                    &(hn_lesson){.weights = w->trust,
                                                 .losses = member_losses,
                                                 .keep = lesson->keep * reading.keep,

@@ -5,7 +5,6 @@
 
 /* The choice between the forecast as it is, and with the whole offset. */
 static hn_panel seat(const hn_bias *bias, const hn_loss *loss, double forecast, double pair[2]) {
-    static const size_t who[] = {0, 1};
     static const double prior[] = {1, 1};
     pair[0] = forecast;
     /* The gauge cannot judge the first round until it has seen the second. */
@@ -15,7 +14,6 @@ static hn_panel seat(const hn_bias *bias, const hn_loss *loss, double forecast, 
     return (hn_panel){.loss = loss,
                       .n = 2,
                       .awake = 2,
-                      .who = who,
                       .forecasts = pair,
                       .prior = prior,
                       .low = fmin(pair[0], pair[1]),

@@ -18,7 +18,7 @@ static void weigh(const double *memory, const hn_panel *panel, double *weights) 
     double *rates = panel->scratch;
     double top = -INFINITY, shared = 0, total = 0;
     for (size_t i = 0; i < panel->awake; i++) {
-        const record *r = &of[panel->who[i]];
+        const record *r = &of[hn_who(panel, i)];
         rates[i] = r->squares > 0 ? 1 / sqrt(r->squares) : 0;
         weights[i] = rates[i] > 0 ? rates[i] * r->regret : -INFINITY;
         top = weights[i] > top ? weights[i] : top;
@@ -39,7 +39,7 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
     record *of = (record *)memory;
     const double slope = hn_lesson_slope(panel, lesson);
     for (size_t i = 0; i < panel->awake; i++) {
-        record *r = &of[panel->who[i]];
+        record *r = &of[hn_who(panel, i)];
         const double regret = slope * (lesson->forecast - panel->forecasts[i]);
         /* A sleeper is not discounted, or it would wake with a rate that took all the weight. */
         r->squares = lesson->keep * lesson->keep * r->squares + 2.2 * regret * regret;

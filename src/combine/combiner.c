@@ -64,7 +64,8 @@ static void visit_state(void *self, hn_visitor *v) {
     hn_visit_count(v, "empty", &c->empty);
     hn_visit_real(v, "total", &c->total);
     hn_visit_real(v, "uniform_total", &c->uniform_total);
-    visit_finite(v, "tallies", &c->tallies, n * DOUBLES(hn_tally));
+    visit_finite(v, "own_totals", &c->own_totals, n);
+    visit_finite(v, "tallies", &c->tallies, (1 + n) * DOUBLES(hn_tally));
     hn_visit_scratch(v, &c->who, n, sizeof *c->who);
     hn_visit_scratch(v, &c->forecasts, n, sizeof(double));
     hn_visit_scratch(v, &c->panel_prior, n, sizeof(double));
@@ -95,6 +96,7 @@ static hn_status start(void *self, hn_error *error) {
                        "a delay of %" PRIu64 " with %zu forecasters holds back more than %d values",
                        c->options.delay, c->n, HN_MAX_HELD);
     }
+    for (size_t i = 0; i < c->n; i++) c->some_excluded |= c->prior[i] == 0;
     size_t index = 0;
     while (!hn_is(c->options.rule, rule_name(index))) index++;
     c->rule = hn_rule_at(index);
@@ -159,12 +161,16 @@ hn_status hn_combiner_copy(hn_combiner **copy, const hn_combiner *c, size_t coun
     to->empty = c->empty;
     to->total = c->total;
     to->uniform_total = c->uniform_total;
-    memcpy(to->tallies, c->tallies, c->n * sizeof(hn_tally));
+    for (size_t i = 0; i < c->n; i++) {
+        to->own_totals[i] = c->own_totals[i];
+        ((hn_tally *)to->tallies)[1 + i] = hn_tally_of(c, i);
+    }
     return HN_OK;
 }
 
 hn_status hn_combiner_add(hn_combiner *combiner, size_t count, const double *prior,
                           hn_error *error) {
+    if (count == 0) return HN_OK;
     hn_combiner *wider;
     HN_TRY(hn_combiner_copy(&wider, combiner, count, prior, error));
     const hn_combiner old = *combiner;

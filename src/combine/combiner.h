@@ -4,10 +4,10 @@
 
 #include "combine/bias.h"
 
-/* A forecaster's totals over the rounds in which it was awake. Doubles count exactly to 2^53. */
+/* How the combination fared in some of the rows. Doubles count exactly to 2^53. */
 typedef struct {
-    double rounds, loss, combined_loss;
-    double last_seen; /* the combiner's rounds + skipped, after the last row it took part in */
+    double rounds, combined_loss;
+    double last_seen; /* the combiner's rounds + skipped, after the last of these rows */
 } hn_tally;
 
 struct hn_combiner {
@@ -17,6 +17,7 @@ struct hn_combiner {
 
     hn_loss loss;
     const hn_mix_rule *rule;
+    bool some_excluded; /* by a prior of 0 */
 
     double *memory; /* the rule's */
     double *bias;   /* an hn_bias, if the options ask for one */
@@ -24,14 +25,22 @@ struct hn_combiner {
     double *held;
     uint64_t rounds, skipped, empty;
     double total, uniform_total;
-    double *tallies; /* an hn_tally for each forecaster */
+    double *own_totals; /* each forecaster's loss */
+    /* One hn_tally for the rows in which all took part, which keeps those rows quick, and then one
+     * for each forecaster's other rows. */
+    double *tallies;
 
     /* Scratch: the panel's arrays, its weights, a whole row, and the rule's own. */
     size_t *who;
     double *forecasts, *panel_prior, *weights, *row, *scratch;
 };
 
-static inline hn_tally *hn_tallies(const hn_combiner *c) { return (hn_tally *)c->tallies; }
+/* Every row in which the forecaster took part. */
+static inline hn_tally hn_tally_of(const hn_combiner *c, size_t index) {
+    const hn_tally *all = (const hn_tally *)c->tallies, *own = all + 1 + index;
+    return (hn_tally){all->rounds + own->rounds, all->combined_loss + own->combined_loss,
+                      fmax(all->last_seen, own->last_seen)};
+}
 
 /* Checks options, which may be NULL, and fills in their defaults. */
 hn_status hn_combiner_resolve(hn_combiner_options *resolved, hn_loss *loss,

@@ -18,10 +18,10 @@ static void weigh(const double *memory, const hn_panel *panel, double *weights) 
     double *matrix = panel->scratch;
     double trace = 0, mean_prior = 0;
     for (size_t i = 0; i < k; i++) {
-        const double *record = memory + record_at(panel->who[i]);
+        const double *record = memory + record_at(hn_who(panel, i));
         weights[i] = record[0];
         for (size_t j = 0; j <= i; j++) {
-            matrix[i * k + j] = matrix[j * k + i] = record[1 + panel->who[j]];
+            matrix[i * k + j] = matrix[j * k + i] = record[1 + hn_who(panel, j)];
         }
         trace += matrix[i * k + i];
         mean_prior += panel->prior[i];
@@ -51,8 +51,8 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
     double *restrict errors = panel->scratch;
     for (size_t i = 0; i < panel->n; i++) errors[i] = scale * own;
     for (size_t i = 0; i < panel->awake; i++) {
-        errors[panel->who[i]] = scale * (panel->forecasts[i] - forecast + own);
-        memory[record_at(panel->who[i])] = lesson->weights[i];
+        errors[hn_who(panel, i)] = scale * (panel->forecasts[i] - forecast + own);
+        memory[record_at(hn_who(panel, i))] = lesson->weights[i];
     }
     for (size_t i = 0; i < panel->n; i++) {
         double *restrict row = memory + record_at(i) + 1;

@@ -1,6 +1,7 @@
 #include "combine/loss.h"
 
 #include "base/field.h"
+#include "kernel/kernel.h"
 
 const char *hn_loss_name(size_t kind) {
     static const char *const names[] = {"square", "absolute", "percentage", "pinball", "log"};
@@ -21,7 +22,8 @@ hn_status hn_loss_choose(hn_loss *loss, hn_combiner_options *options, hn_error *
 
 /* The index of the first value outside the range, or `count`. NaN is not outside. */
 static size_t first_outside(const double *values, size_t count, double low, double high) {
-    size_t i = 0;
+    const hn_range range = hn_kernel->range(values, count);
+    size_t i = range.low >= low && range.high <= high ? count : 0;
     while (i < count && !(values[i] < low || values[i] > high)) i++;
     return i;
 }

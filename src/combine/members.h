@@ -7,7 +7,9 @@
 /* least_squares.c: the mix that would have done best. Its memory is quadratic in n. */
 extern const hn_mix_rule hn_least_squares_rule;
 
-/* ranking.c: favour those with the least loss, by a softmax or by Gaussian smoothing. */
-extern const hn_mix_rule hn_softmax_ranking_rule, hn_gaussian_ranking_rule;
+/* ranking.c: favour the forecasters, or the members, with the least loss. */
+extern const hn_mix_rule hn_ranking_rule, hn_judge_rule;
+
+#define HN_RANKING_MEMORY(n) (2 + (n))
 
 #endif

@@ -10,7 +10,7 @@ static void weigh(const double *memory, const hn_panel *panel, double *weights) 
     const hn_mlpol *m = (const hn_mlpol *)memory;
     const double largest = m->largest + DBL_MIN; /* tiny regrets have squares that underflow */
     for (size_t i = 0; i < panel->awake; i++) {
-        const hn_mlpol_record *record = &m->of[panel->who[i]];
+        const hn_mlpol_record *record = &m->of[hn_who(panel, i)];
         const double ahead = (record->regret + fabs(record->regret)) / 2;
         weights[i] = panel->prior[i] * ahead / (largest + record->squares);
     }
@@ -26,7 +26,7 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
     const double slope = hn_lesson_slope(panel, lesson);
     double largest = m->largest * keep * keep;
     for (size_t i = 0; i < panel->awake; i++) {
-        hn_mlpol_record *record = &m->of[panel->who[i]];
+        hn_mlpol_record *record = &m->of[hn_who(panel, i)];
         const double regret = slope * (forecast - panel->forecasts[i]), square = regret * regret;
         record->regret += regret;
         record->squares += square;

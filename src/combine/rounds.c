@@ -5,32 +5,46 @@
 
 #include <string.h>
 
-/* Seats the forecasters of a row who are awake and have a prior. There may be none. */
-static void seat(const hn_combiner *c, const double *row, hn_panel *panel) {
-    size_t awake = 0;
-    double low = INFINITY, high = -INFINITY;
-    for (size_t i = 0; i < c->n; i++) {
-        const double forecast = row[i], prior = c->prior[i];
-        if (isnan(forecast) || prior <= 0) continue;
-        c->who[awake] = i;
-        c->forecasts[awake] = forecast;
-        c->panel_prior[awake++] = prior;
+/* Fills in the range of a panel's forecasts, and their sum, which is NaN if any is. */
+static inline void survey(hn_panel *panel) {
+    double low = INFINITY, high = -INFINITY, sum = 0;
+    for (size_t i = 0; i < panel->awake; i++) {
+        const double forecast = panel->forecasts[i];
         low = low < forecast ? low : forecast;
         high = high > forecast ? high : forecast;
+        sum += forecast;
     }
+    panel->low = low;
+    panel->high = high;
+    panel->sum = sum;
+}
+
+/* Seats the forecasters of a row who are awake and have a prior. There may be none. */
+static inline void seat(const hn_combiner *c, const double *row, hn_panel *panel) {
     *panel = (hn_panel){.loss = &c->loss,
                         .n = c->n,
-                        .awake = awake,
-                        .who = c->who,
-                        .forecasts = c->forecasts,
-                        .prior = c->panel_prior,
-                        .low = low,
-                        .high = high,
+                        .awake = c->n,
+                        .forecasts = row,
+                        .prior = c->prior,
                         .scratch = c->scratch};
+    survey(panel);
+    if (!isnan(panel->sum) && !c->some_excluded) return;
+    size_t awake = 0;
+    for (size_t i = 0; i < c->n; i++) {
+        c->who[awake] = i;
+        c->forecasts[awake] = row[i];
+        c->panel_prior[awake] = c->prior[i];
+        awake += !isnan(row[i]) && c->prior[i] > 0;
+    }
+    panel->awake = awake;
+    panel->who = c->who;
+    panel->forecasts = c->forecasts;
+    panel->prior = c->panel_prior;
+    survey(panel);
 }
 
 /* The rule's forecast of a row, before any bias correction. Its weights are left in the scratch. */
-static double blend(const hn_combiner *c, const double *row, hn_panel *panel) {
+static inline double blend(const hn_combiner *c, const double *row, hn_panel *panel) {
     seat(c, row, panel);
     return panel->awake ? hn_rule_forecast(c->rule, c->memory, panel, c->weights) : NAN;
 }
@@ -40,13 +54,13 @@ static double correct(const hn_combiner *c, double blended) {
     return hn_bias_correct((const hn_bias *)c->bias, &c->loss, blended);
 }
 
-static void spread_weights(const hn_combiner *c, const hn_panel *panel, double *weights) {
+static inline void spread_weights(const hn_combiner *c, const hn_panel *panel, double *weights) {
     if (panel->awake < c->n) memset(weights, 0, c->n * sizeof *weights);
-    for (size_t i = 0; i < panel->awake; i++) weights[c->who[i]] = c->weights[i];
+    for (size_t i = 0; i < panel->awake; i++) weights[hn_who(panel, i)] = c->weights[i];
 }
 
 /* Follows `blend` on the same row. */
-static void learn(hn_combiner *c, const hn_panel *panel, double blended, double outcome) {
+static inline void learn(hn_combiner *c, const hn_panel *panel, double blended, double outcome) {
     if (!panel->awake || isnan(outcome)) return;
     const hn_lesson lesson = {.weights = c->weights,
                               .forecast = blended,
@@ -71,33 +85,39 @@ static void hold(hn_combiner *c, uint64_t index, const double *row, double outco
     memcpy(slot + 1, row, c->n * sizeof *row);
 }
 
-static void score(hn_combiner *c, const double *row, double forecast, double outcome) {
-    if (isnan(forecast)) {
+static void add_round(hn_tally *tally, hn_tally round) {
+    tally->rounds += round.rounds;
+    tally->combined_loss += round.combined_loss;
+    tally->last_seen = round.last_seen;
+}
+
+static inline void score(hn_combiner *c, const hn_panel *panel, const double *row, double forecast,
+                  double outcome) {
+    if (!panel->awake) {
         c->empty++;
         return;
     }
     const bool known = !isnan(outcome);
     c->rounds += known;
     c->skipped += !known;
-    const hn_loss loss = c->loss;
-    const double now = (double)(c->rounds + c->skipped);
-    const double combined_loss = hn_loss_value(&loss, forecast, outcome);
-    hn_tally *tallies = hn_tallies(c);
-    double sum = 0, awake = 0;
-    for (size_t i = 0; i < c->n; i++) {
-        const double own = row[i];
-        if (isnan(own)) continue;
-        tallies[i].last_seen = now;
-        if (!known) continue;
-        tallies[i].rounds++;
-        tallies[i].loss += hn_loss_value(&loss, own, outcome);
-        tallies[i].combined_loss += combined_loss;
-        sum += own;
-        awake++;
+    const hn_loss loss = c->loss; /* a copy, which the compiler can keep out of the loops */
+    const hn_tally round = {known, known ? hn_loss_value(&loss, forecast, outcome) : 0,
+                            (double)(int64_t)(c->rounds + c->skipped)};
+    hn_tally *tallies = (hn_tally *)c->tallies;
+    double *restrict own = c->own_totals;
+    if (!panel->who) {
+        add_round(tallies, round);
+        for (size_t i = 0; known && i < c->n; i++) own[i] += hn_loss_value(&loss, row[i], outcome);
+    } else {
+        for (size_t i = 0; i < c->n; i++) {
+            if (isnan(row[i])) continue;
+            add_round(&tallies[1 + i], round);
+            if (known) own[i] += hn_loss_value(&loss, row[i], outcome);
+        }
     }
     if (!known) return;
-    c->total += combined_loss;
-    c->uniform_total += hn_loss_value(&loss, sum / awake, outcome);
+    c->total += round.combined_loss;
+    c->uniform_total += hn_loss_value(&loss, panel->sum / (double)(int64_t)panel->awake, outcome);
 }
 
 /* Plays checked rows, or if not `advancing` only forecasts them. NULL outcomes are all missing. */
@@ -121,7 +141,7 @@ static hn_status play(hn_combiner *c, const double *forecasts, const double *out
         } else {
             hold(c, c->rounds + c->skipped + c->empty, row, outcome);
         }
-        score(c, row, forecast, outcome);
+        score(c, &panel, row, forecast, outcome);
     }
     return HN_OK;
 }
@@ -159,7 +179,7 @@ hn_status hn_combiner_predict(hn_combiner *combiner, const double *forecasts, si
 void hn_combiner_next_weights(hn_combiner *combiner, const bool *awake, double *weights) {
     const double now = (double)(combiner->rounds + combiner->skipped);
     for (size_t i = 0; i < combiner->n; i++) {
-        const double last = hn_tallies(combiner)[i].last_seen;
+        const double last = hn_tally_of(combiner, i).last_seen;
         const bool present = now == 0 || (last > 0 && now - last < 10);
         combiner->row[i] = (awake ? awake[i] : present) ? 0 : NAN;
     }

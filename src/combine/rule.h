@@ -11,12 +11,17 @@
 typedef struct {
     const hn_loss *loss;
     size_t n, awake;
-    const size_t *who; /* their indices among all n, ascending */
+    const size_t *who; /* their indices among all n, ascending; NULL if all take part */
     const double *forecasts;
     const double *prior; /* positive */
-    double low, high;    /* of the forecasts */
+    double low, high, sum;    /* of the forecasts */
     double *scratch;
 } hn_panel;
+
+/* Compilers lift this test out of a loop, which then runs on vectors for a full panel. */
+static inline size_t hn_who(const hn_panel *panel, size_t place) {
+    return panel->who ? panel->who[place] : place;
+}
 
 /* What a rule learns from: the weights it has just given to a panel, and how they fared. */
 typedef struct {

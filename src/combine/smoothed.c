@@ -42,7 +42,7 @@ static void weigh(hn_law law, const smoothed *s, const hn_panel *panel, double *
     const double shift = s->eta * sqrt(hn_noises[law].variance / hn_noises[HN_GUMBEL].variance);
     for (size_t i = 0; i < panel->awake; i++) {
         const double odds = panel->prior[i] / panel->prior[0];
-        p->scores[i] = s->regret[panel->who[i]] + (odds == 1 ? 0 : shift * log(odds));
+        p->scores[i] = s->regret[hn_who(panel, i)] + (odds == 1 ? 0 : shift * log(odds));
     }
     p->value = evaluate(law, panel, s->eta, weights);
 }
@@ -62,7 +62,7 @@ static void learn(hn_law law, smoothed *s, const hn_panel *panel, const hn_lesso
     const double slope = hn_lesson_slope(panel, lesson);
     for (size_t i = 0; i < panel->awake; i++) {
         const double regret = slope * (lesson->forecast - panel->forecasts[i]);
-        s->regret[panel->who[i]] += regret;
+        s->regret[hn_who(panel, i)] += regret;
         p->scores[i] += regret;
     }
     /* Regrets have no part along the weights played, so the potential's rise is all divergence. */

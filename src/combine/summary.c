@@ -39,16 +39,17 @@ static double gain(double loss, double other) {
 
 hn_forecaster_summary hn_combiners_forecaster(const hn_combiner *const *combiners, size_t count,
                                               size_t index) {
-    hn_tally sum = {0};
+    double rounds = 0, own = 0, combined = 0;
     for (size_t s = 0; s < count; s++) {
         if (index >= combiners[s]->n) continue;
-        const hn_tally *tally = &hn_tallies(combiners[s])[index];
-        sum.rounds += tally->rounds;
-        sum.loss += tally->loss;
-        sum.combined_loss += tally->combined_loss;
+        const hn_tally tally = hn_tally_of(combiners[s], index);
+        rounds += tally.rounds;
+        own += combiners[s]->own_totals[index];
+        combined += tally.combined_loss;
     }
-    const double loss = mean(sum.loss, sum.rounds), combined = mean(sum.combined_loss, sum.rounds);
-    return (hn_forecaster_summary){(uint64_t)sum.rounds, loss, combined, gain(combined, loss)};
+    own = mean(own, rounds);
+    combined = mean(combined, rounds);
+    return (hn_forecaster_summary){(uint64_t)rounds, own, combined, gain(combined, own)};
 }
 
 /* A forecaster seen in a few rounds would often lead by luck, so those are left out. */

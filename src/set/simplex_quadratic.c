@@ -20,18 +20,23 @@ static inline size_t member(const face *f, size_t place) {
 
 static inline double linear_term(const face *f, size_t i) { return f->b ? f->b[i] : 0; }
 
-static void enter(face *f, size_t i) {
-    const size_t k = f->size++;
-    const double *row = f->a + i * f->n;
-    double *restrict column = f->spare;
-    for (size_t j = 0; j < k; j++) column[j] = row[member(f, j)];
+/* Keeps a loop from being vectorised. The substitutions are short, and read what was stored just
+ * before, one entry at a time: on vectors they took half as long again. */
+#define SCALAR __asm__("")
+
+static inline void enter(face *f, size_t i) {
+    const size_t k = f->size++, n = f->n;
+    const double *row = f->a + i * n;
+    double *restrict column = f->spare, *restrict upper = f->upper;
     double pivot = row[i];
     for (size_t j = 0; j < k; j++) {
-        double *restrict upper = f->upper + j * f->n;
-        const double entry = column[j];
-        for (size_t l = j + 1; l < k; l++) column[l] -= entry * upper[l];
-        upper[k] = entry * f->inverse[j];
-        pivot -= entry * upper[k];
+        double entry = row[member(f, j)];
+        for (size_t l = 0; l < j; l++) {
+entry -= column[l] * upper[l * n + j];
+SCALAR;}
+        column[j] = entry;
+        upper[j * n + k] = entry * f->inverse[j];
+        pivot -= entry * upper[j * n + k];
     }
     /* Rounding can cancel the pivot of a nearly singular matrix. */
     const double least = DBL_EPSILON * row[i] + DBL_MIN;
@@ -59,6 +64,7 @@ static void leave(face *f, size_t place) {
             const double old = f->upper[j * f->n + l];
             v[l] -= v[j] * old;
             f->upper[(j - 1) * f->n + l - 1] = old + gain * v[l];
+SCALAR;
         }
         f->inverse[j - 1] = inverse;
         f->members[j - 1] = f->members[j];
@@ -72,20 +78,16 @@ static double solve(face *f) {
     double *restrict ones = f->spare;
     /* A constant added to b moves only the slope. Taking one out avoids cancellation. */
     const double offset = linear_term(f, member(f, 0));
+    double missing = 1, rate = 0;
     for (size_t j = 0; j < k; j++) {
-        point[j] = linear_term(f, member(f, j)) - offset;
-        ones[j] = 1;
-    }
-    double missing = 1;
-    double rate = 0;
-    for (size_t j = 0; j < k; j++) {
-        const double *restrict upper = f->upper + j * f->n;
-        const double one = ones[j];
-        const double entry = point[j];
-        for (size_t l = j + 1; l < k; l++) {
-            ones[l] -= one * upper[l];
-            point[l] -= entry * upper[l];
+        double one = 1, entry = linear_term(f, member(f, j)) - offset;
+        for (size_t l = 0; l < j; l++) {
+            one -= ones[l] * f->upper[l * f->n + j];
+            entry -= point[l] * f->upper[l * f->n + j];
+SCALAR;
         }
+        ones[j] = one;
+        point[j] = entry;
         missing -= one * f->inverse[j] * entry;
         rate += one * f->inverse[j] * one;
     }
@@ -93,7 +95,8 @@ static double solve(face *f) {
     for (size_t j = k; j-- > 0;) {
         const double *restrict upper = f->upper + j * f->n;
         double sum = (point[j] + slope * ones[j]) * f->inverse[j];
-        for (size_t l = k - 1; l > j; l--) sum -= upper[l] * point[l];
+        for (size_t l = k - 1; l > j; l--) {sum -= upper[l] * point[l];
+SCALAR;}
         point[j] = sum;
     }
     return slope - offset;
@@ -106,7 +109,7 @@ static size_t advance(const face *f, double *w) {
     for (size_t j = 0; j < f->size; j++) {
         if (f->point[j] > 0) continue;
         const double from = w[member(f, j)];
-        const double room = from > 0 && f->point[j] <= 0 ? from / (from - f->point[j]) : 0;
+        const double room = from > 0 ? from / (from - f->point[j]) : 0;
         if (room <= step) {
             step = room;
             blocking = j;
@@ -130,6 +133,7 @@ static size_t steepest(const face *f, const double *w, double slope) {
         double gradient = -linear_term(f, i);
         for (size_t j = 0; j < f->size; j++) {
             gradient += f->a[i * f->n + member(f, j)] * f->point[j];
+SCALAR;
         }
         if (gradient < least) {
             least = gradient;
