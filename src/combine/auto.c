@@ -144,10 +144,10 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
     hn_loss_values(panel->loss, w->forecasts, MEMBERS, lesson->outcome, member_losses);
     const hn_panel bench = seat_judge(panel);
     hn_judge_rule.learn(a->judge, &bench,
-                                   &(hn_lesson){.weights = w->trust,
-                                                .losses = member_losses,
-                                                .keep = lesson->keep * reading.keep,
-                                                .share = 1});
+                        &(hn_lesson){.weights = w->trust,
+                                     .losses = member_losses,
+                                     .keep = lesson->keep * reading.keep,
+                                     .share = 1});
 }
 
 /* When the forecasters become many, the members who are new start afresh. */

@@ -5,11 +5,14 @@
 
 #include "set/simplex_quadratic.h"
 
-/* The memory is the discounted count of rounds, and then for each forecaster i its last weight,
- * which starts the next search, and C[i][0] to C[i][i]. */
-static size_t record_at(size_t i) { return 1 + i * (i + 3) / 2; }
+#include <string.h>
 
-static size_t memory_size(const hn_loss *loss, size_t n) { return record_at(n); }
+/* The memory is the discounted count of rounds, and then a record for each slot: its last weight,
+ * which starts the next search, and C[slot][0] to C[slot][slot]. Forecaster i has slot i + 1.
+ * Slot 0 is for one who always sleeps, and is the past of any who joins later. */
+static size_t record_at(size_t slot) { return 1 + slot * (slot + 3) / 2; }
+
+static size_t memory_size(const hn_loss *loss, size_t n) { return record_at(1 + n); }
 
 static size_t scratch_size(size_t n) { return n * n + hn_simplex_quadratic_workspace(n); }
 
@@ -18,10 +21,10 @@ static void weigh(const double *memory, const hn_panel *panel, double *weights) 
     double *matrix = panel->scratch;
     double trace = 0, mean_prior = 0;
     for (size_t i = 0; i < k; i++) {
-        const double *record = memory + record_at(hn_who(panel, i));
+        const double *record = memory + record_at(1 + hn_who(panel, i));
         weights[i] = record[0];
         for (size_t j = 0; j <= i; j++) {
-            matrix[i * k + j] = matrix[j * k + i] = record[1 + hn_who(panel, j)];
+            matrix[i * k + j] = matrix[j * k + i] = record[2 + hn_who(panel, j)];
         }
         trace += matrix[i * k + i];
         mean_prior += panel->prior[i];
@@ -49,17 +52,26 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
     const double own = hn_loss_slope(panel->loss, forecast, lesson->outcome) / curvature;
     const double scale = sqrt(lesson->share) * sqrt(curvature);
     double *restrict errors = panel->scratch;
-    for (size_t i = 0; i < panel->n; i++) errors[i] = scale * own;
+    for (size_t i = 0; i <= panel->n; i++) errors[i] = scale * own;
     for (size_t i = 0; i < panel->awake; i++) {
-        errors[hn_who(panel, i)] = scale * (panel->forecasts[i] - forecast + own);
-        memory[record_at(hn_who(panel, i))] = lesson->weights[i];
+        const size_t slot = 1 + hn_who(panel, i);
+        errors[slot] = scale * (panel->forecasts[i] - forecast + own);
+        memory[record_at(slot)] = lesson->weights[i];
     }
-    for (size_t i = 0; i < panel->n; i++) {
+    for (size_t i = 0; i <= panel->n; i++) {
         double *restrict row = memory + record_at(i) + 1;
         for (size_t j = 0; j <= i; j++) row[j] = keep * row[j] + errors[i] * errors[j];
     }
     memory[0] = keep * memory[0] + 1;
 }
 
+static void widen(double *to, const double *from, const hn_loss *loss, size_t n, size_t wider) {
+    memcpy(to, from, memory_size(loss, n) * sizeof *to);
+    for (size_t i = 1 + n; i <= wider; i++) {
+        for (size_t j = 0; j <= i; j++)
+            to[record_at(i) + 1 + j] = to[record_at(j <= n ? j : 0) + 1];
+    }
+}
+
 const hn_mix_rule hn_least_squares_rule = {
-    .memory = memory_size, .scratch = scratch_size, .weigh = weigh, .learn = learn};
+    .memory = memory_size, .scratch = scratch_size, .weigh = weigh, .learn = learn, .widen = widen};

@@ -68,7 +68,8 @@ static void learn_members(double *memory, const hn_panel *panel, const hn_lesson
     double top = -INFINITY;
     for (size_t i = 0; i < panel->n; i++) top = top > r->regret[i] ? top : r->regret[i];
     const double least = top - JUDGE_CAUTION * sqrt(r->variance) * log(10 + r->rounds++);
-    for (size_t i = 0; i < panel->n; i++) r->regret[i] = least > r->regret[i] ? least : r->regret[i];
+    for (size_t i = 0; i < panel->n; i++)
+        r->regret[i] = least > r->regret[i] ? least : r->regret[i];
 }
 
 const hn_mix_rule hn_ranking_rule = {

@@ -92,7 +92,7 @@ static void add_round(hn_tally *tally, hn_tally round) {
 }
 
 static inline void score(hn_combiner *c, const hn_panel *panel, const double *row, double forecast,
-                  double outcome) {
+                         double outcome) {
     if (!panel->awake) {
         c->empty++;
         return;

@@ -13,8 +13,8 @@ typedef struct {
     size_t n, awake;
     const size_t *who; /* their indices among all n, ascending; NULL if all take part */
     const double *forecasts;
-    const double *prior; /* positive */
-    double low, high, sum;    /* of the forecasts */
+    const double *prior;   /* positive */
+    double low, high, sum; /* of the forecasts */
     double *scratch;
 } hn_panel;
 

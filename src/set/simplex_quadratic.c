@@ -32,8 +32,9 @@ static inline void enter(face *f, size_t i) {
     for (size_t j = 0; j < k; j++) {
         double entry = row[member(f, j)];
         for (size_t l = 0; l < j; l++) {
-entry -= column[l] * upper[l * n + j];
-SCALAR;}
+            entry -= column[l] * upper[l * n + j];
+            SCALAR;
+        }
         column[j] = entry;
         upper[j * n + k] = entry * f->inverse[j];
         pivot -= entry * upper[j * n + k];
@@ -64,7 +65,7 @@ static void leave(face *f, size_t place) {
             const double old = f->upper[j * f->n + l];
             v[l] -= v[j] * old;
             f->upper[(j - 1) * f->n + l - 1] = old + gain * v[l];
-SCALAR;
+            SCALAR;
         }
         f->inverse[j - 1] = inverse;
         f->members[j - 1] = f->members[j];
@@ -84,7 +85,7 @@ static double solve(face *f) {
         for (size_t l = 0; l < j; l++) {
             one -= ones[l] * f->upper[l * f->n + j];
             entry -= point[l] * f->upper[l * f->n + j];
-SCALAR;
+            SCALAR;
         }
         ones[j] = one;
         point[j] = entry;
@@ -95,8 +96,10 @@ SCALAR;
     for (size_t j = k; j-- > 0;) {
         const double *restrict upper = f->upper + j * f->n;
         double sum = (point[j] + slope * ones[j]) * f->inverse[j];
-        for (size_t l = k - 1; l > j; l--) {sum -= upper[l] * point[l];
-SCALAR;}
+        for (size_t l = k - 1; l > j; l--) {
+            sum -= upper[l] * point[l];
+            SCALAR;
+        }
         point[j] = sum;
     }
     return slope - offset;
@@ -133,7 +136,7 @@ static size_t steepest(const face *f, const double *w, double slope) {
         double gradient = -linear_term(f, i);
         for (size_t j = 0; j < f->size; j++) {
             gradient += f->a[i * f->n + member(f, j)] * f->point[j];
-SCALAR;
+            SCALAR;
         }
         if (gradient < least) {
             least = gradient;
