@@ -90,7 +90,7 @@ hn_status combine_command(int argc, char **argv, hn_error *error) {
                    {NULL, hn_combiner_option_fields(), &o.combining},
                    {NULL, prior_fields, &o, .repeated = true},
                    {"Reading", table_option_fields(), &d.reading},
-                   {"Writing and running", common_option_fields(), &d.common, .omit = "report"},
+                   {"Writing and running", common_option_fields(), &d.common},
                    {NULL, writing_fields, &o}}};
     hn_status status = args_parse(&a, argc, argv, error);
     d.path = a.operands[0];

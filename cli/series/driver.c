@@ -83,7 +83,10 @@ static hn_status feed_batch(driver *d, hn_error *error) {
                     .fates = b->fates,
                     .decisions = b->decisions,
                     .forecasts = b->forecasts};
-    if (hn_series_feed(d->series, &rows, error) != HN_OK) return blame_feed(d, error);
+    const int64_t *times = columns->time ? b->times : NULL;
+    hn_status status = d->report ? hn_report_feed(d->report, &rows, times, error)
+                                 : hn_series_feed(d->series, &rows, error);
+    if (status != HN_OK) return blame_feed(d, error);
     for (size_t i = 0; i < b->count; i++) {
         if (!d->first_line[b->fates[i]]) d->first_line[b->fates[i]] = b->lines[i];
         if (b->fates[i] != HN_ROW_PLAYED) continue;
@@ -112,6 +115,8 @@ static hn_status write_headers(driver *d, hn_error *error) {
 
 /* Starts from the state, and forgets any rows so far. */
 static hn_status begin_pass(driver *d, hn_error *error) {
+    hn_report_free(d->report);
+    d->report = NULL;
     hn_series_free(d->series);
     forget_pending(d);
     batch_clear(&d->batch);
@@ -125,6 +130,7 @@ static hn_status begin_pass(driver *d, hn_error *error) {
     HN_TRY(status);
     size_t only;
     if (!table_columns_of(d->table)->series) HN_TRY(hn_series_find(d->series, "", &only, error));
+    if (d->page) HN_TRY(hn_report_new(&d->report, d->series, error));
     return write_headers(d, error);
 }
 
@@ -217,12 +223,17 @@ static hn_status open_files(driver *d, hn_error *error) {
     output **rows = d->target ? &d->forecasts : &d->decisions;
     HN_TRY(outputs_open(&d->files, d->common.output, rows, error));
     if (d->target) HN_TRY(outputs_open(&d->files, d->weights_out, &d->decisions, error));
+    HN_TRY(outputs_open(&d->files, d->common.report, &d->page, error));
     if (!outputs_can_restart(&d->files)) HN_TRY(table_check_order(d->table, error));
     return d->common.state ? state_file_open(&d->state, d->common.state, error) : HN_OK;
 }
 
 /* Outputs go first: a run that dies between the two is then simply run again. */
 static hn_status commit(driver *d, hn_error *error) {
+    if (d->report) {
+        report_title title = report_title_of(d->target ? "combine" : "learn", d->path);
+        HN_TRY(hn_report_write(d->report, title.text, output_sink(d->page), error));
+    }
     hn_bytes saved = {0};
     if (d->common.state) HN_TRY(hn_series_save(d->series, &saved, error));
     hn_status status = outputs_commit(&d->files, error);
@@ -252,6 +263,7 @@ hn_status driver_run(driver *d, hn_error *error) {
     if (status == HN_OK) status = conclude(d, error);
     outputs_close(&d->files);
     state_file_close(&d->state);
+    hn_report_free(d->report);
     hn_series_free(d->series);
     table_close(d->table);
     batch_free(&d->batch);

@@ -7,6 +7,7 @@
 #include "batch.h"
 #include "json.h"
 #include "output.h"
+#include "report.h"
 #include "state_file.h"
 
 typedef struct driver driver;
@@ -56,7 +57,8 @@ struct driver {
 
     state_file state;
     outputs files;
-    output *decisions, *forecasts;
+    output *decisions, *forecasts, *page;
+    hn_report *report;
     batch batch;
     buffer indices; /* for each of the table's series, its index in the library */
     buffer pending; /* for each of the library's series, a buffer of pending rows */

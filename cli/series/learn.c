@@ -41,7 +41,7 @@ hn_status learn_command(int argc, char **argv, hn_error *error) {
                    {"Learning", hn_learner_option_fields(), &run.learning},
                    {"Reading", table_option_fields(), &d.reading},
                    {NULL, price_fields, &d.options},
-                   {"Writing", common_option_fields(), &d.common, .omit = "report"}}};
+                   {"Writing", common_option_fields(), &d.common}}};
     HN_TRY(args_parse(&a, argc, argv, error));
     if (a.helped) return HN_OK;
     HN_TRY(set_options_settle(&run.shaping, &a, error));

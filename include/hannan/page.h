@@ -26,7 +26,7 @@ typedef struct {
 } hn_axis;
 
 /* Colours 1 to HN_HUES are Okabe and Ito's, which colour-blind readers can tell apart. */
-enum { HN_HUES = 7, HN_GREY, HN_INK };
+enum { HN_HUES = 7, HN_GREY, HN_INK, HN_ACCENT };
 
 typedef enum {
     HN_SOLID,
@@ -72,6 +72,7 @@ typedef struct {
     const char *value_label, *mark_label;
     const hn_bar *bars;
     size_t count;
+    double longest; /* if above 0, a longer bar is cut there, so that the rest stay readable */
 } hn_bar_chart;
 
 /* A text, or the number if the text is NULL. NaN is shown as a dash. */

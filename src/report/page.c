@@ -62,6 +62,9 @@ static void write_bar(hn_writer *w, const hn_ruler *ruler, const hn_bar *bar, bo
              "<rect class='area c$i' x='$f%' y='3' width='$f%' height='14' rx='2'/>",
              bar->name, bar->name, bar->colour ? bar->colour : HN_GREY, fmin(zero, end),
              fabs(end - zero));
+    if (bar->value > ruler->high) {
+        hn_write(w, "<rect class='paper' x='94%' width='5' height='20'/>");
+    }
     if (marked && !isnan(bar->mark)) {
         double at = 100 * hn_ruler_place(ruler, bar->mark);
         hn_write(w, "<line class='line c$i' x1='$f%' x2='$f%' y2='20'/>", HN_INK, at, at);
@@ -78,6 +81,7 @@ void hn_page_bars(hn_page *page, const hn_bar_chart *chart) {
         hn_ruler_include(&ruler, chart->bars[i].value);
         if (chart->mark_label) hn_ruler_include(&ruler, chart->bars[i].mark);
     }
+    if (chart->longest > 0) ruler.high = fmin(ruler.high, chart->longest);
     if (ruler.low == ruler.high) ruler.high = 1;
     open_figure(w, chart->title, chart->note, false);
     hn_write(w, "<table class='bars'><thead><tr><td></td><td></td><th>$t</th>", chart->value_label);

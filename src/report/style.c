@@ -10,11 +10,12 @@ const char hn_chart_style[] =
     "stroke-linecap:round;vector-effect:non-scaling-stroke}\n"
     ".dashed{stroke-dasharray:4 5}.area,.band{fill:currentColor}.band{opacity:.2}\n"
     ".c1{color:#0072b2}.c2{color:#e69f00}.c3{color:#009e73}.c4{color:#cc79a7}.c5{color:#56b4e9}\n"
-    ".c6{color:#d55e00}.c7{color:#e3d534}.c8{color:#b4bcc6}.c9{color:#1c2128}\n"
+    ".c6{color:#d55e00}.c7{color:#e3d534}.c8{color:#b4bcc6}.c9{color:#1c2128}.c10{color:#7a3fe0}\n"
     "@media(prefers-color-scheme:dark){\n"
     "text{fill:#9aa4b0}.label,.title{fill:#e6eaef}\n"
     ".paper{fill:#171b21}.grid{stroke:#272d36}.rule{stroke:#59626e}.band{opacity:.28}\n"
-    ".c1{color:#2b8ad0}.c5{color:#8fd0f5}.c8{color:#5d6773}.c9{color:#e6eaef}}\n";
+    ".c1{color:#2b8ad0}.c5{color:#8fd0f5}.c8{color:#5d6773}.c9{color:#e6eaef}.c10{color:#b18cff}}"
+    "\n";
 
 const char hn_page_style[] =
     ":root{color-scheme:light dark;--page:#f5f6f8;--card:#fff;--edge:#dfe3e8;--ink:#1c2128;"
@@ -58,6 +59,6 @@ const char hn_page_style[] =
     ".text{text-align:left;white-space:normal}tbody tr:hover{background:var(--page)}\n"
     ".scroll{overflow:auto;max-height:560px}.scroll td{border-top:1px solid var(--edge)}\n"
     ".scroll th{position:sticky;top:0;background:var(--card)}\n"
-    ".bars tbody th{max-width:30cqw;text-align:left}.bars tbody *{padding-block:2px}\n"
-    ".bar{width:100%}.bar svg{display:block;width:100%;height:24px}\n"
+    ".bars tbody th{max-width:30cqw;text-align:left}.bars tbody tr>*{padding-block:2px}\n"
+    ".bar{width:100%}.bar svg{display:block;width:100%;height:20px;padding:0}\n"
     ".mark:before{content:'';border-left:2px solid var(--ink);margin-right:5px}\n";

@@ -29,6 +29,20 @@ typedef struct {
 /* A long name keeps its start and its end, which is often what tells it from its neighbours. */
 hn_name hn_shorten(const char *name);
 
+/* Text for a page, built up in parts. What does not fit is cut. */
+typedef struct {
+    char text[1024];
+} hn_sentence;
+
+/* Format numbers with hn_figure and hn_count, since printf's follow the locale. */
+void hn_say(hn_sentence *sentence, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Says "1 round", or "2,500 rounds". */
+void hn_say_count(hn_sentence *sentence, uint64_t count, const char *noun);
+
+static inline hn_label hn_figure(double value) { return hn_number_label(value, HN_DIGITS); }
+static inline hn_label hn_count(uint64_t count) { return hn_number_label((double)count, 15); }
+
 size_t hn_characters(const char *text);
 
 /* The rules that draw a chart, and those for the rest of a page. */

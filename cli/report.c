@@ -1,0 +1,17 @@
+#include "report.h"
+
+#include <string.h>
+
+static bool write_to(void *out, const char *bytes, size_t size) {
+    output_write(out, bytes, size, NULL);
+    return true;
+}
+
+hn_sink output_sink(output *out) { return (hn_sink){write_to, out}; }
+
+report_title report_title_of(const char *command, const char *path) {
+    const char *slash = strrchr(path, '/');
+    report_title title;
+    snprintf(title.text, sizeof title.text, "hannan %s %s", command, slash ? slash + 1 : path);
+    return title;
+}

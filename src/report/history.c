@@ -1,0 +1,121 @@
+#include "report/history.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A very wide history has fewer buckets, to stay within about this many numbers. */
+enum { MOST_NUMBERS = 1 << 20, FEWEST_BUCKETS = 8 };
+
+hn_status hn_history_init(hn_history *h, size_t channels, size_t columns, hn_error *error) {
+    size_t capacity = HN_MOST_BUCKETS;
+    size_t numbers = columns + channels * (sizeof(hn_tally) / sizeof(double));
+    while (capacity > FEWEST_BUCKETS && capacity * numbers > MOST_NUMBERS) capacity /= 2;
+    *h = (hn_history){.channels = channels, .columns = columns, .capacity = capacity, .width = 1};
+    h->tallies = calloc(capacity * channels + 1, sizeof *h->tallies);
+    h->weights = calloc(capacity * columns + 1, sizeof *h->weights);
+    return h->tallies && h->weights ? HN_OK : HN_OUT_OF_MEMORY(error);
+}
+
+void hn_history_free(hn_history *h) {
+    free(h->tallies);
+    free(h->weights);
+}
+
+static void add_tally(hn_tally *to, hn_tally from) {
+    if (from.count == 0) return;
+    if (to->count == 0 || from.low < to->low) to->low = from.low;
+    if (to->count == 0 || from.high > to->high) to->high = from.high;
+    to->count += from.count;
+    to->sum += from.sum;
+    to->last = from.last;
+}
+
+static void add_weights(hn_history *h, size_t bucket, const double *weights, double rounds) {
+    double *sums = h->weights + bucket * h->columns;
+    for (size_t i = 0; i < h->columns; i++) sums[i] += weights[i];
+    h->weighed[bucket] += rounds;
+}
+
+static void move_bucket(hn_history *h, size_t from, size_t to) {
+    hn_tally *tallies = h->tallies + from * h->channels;
+    double *weights = h->weights + from * h->columns;
+    for (size_t c = 0; c < h->channels; c++) {
+        add_tally(&h->tallies[to * h->channels + c], tallies[c]);
+    }
+    add_weights(h, to, weights, h->weighed[from]);
+    h->x[to] = h->x[from];
+    memset(tallies, 0, h->channels * sizeof *tallies);
+    memset(weights, 0, h->columns * sizeof *weights);
+    h->weighed[from] = 0;
+}
+
+void hn_history_coarsen(hn_history *h, size_t most_buckets) {
+    for (; h->buckets > most_buckets; h->width *= 2) {
+        for (size_t b = 1; b < h->buckets; b++) move_bucket(h, b, b / 2);
+        h->buckets = (h->buckets + 1) / 2;
+    }
+}
+
+uint64_t hn_history_room(const hn_history *h) { return h->width - (h->rounds & (h->width - 1)); }
+
+void hn_history_advance(hn_history *h, double x) {
+    if (h->rounds == h->buckets * h->width) {
+        hn_history_coarsen(h, h->capacity - 1);
+        h->buckets++;
+    }
+    h->rounds++;
+    h->x[h->buckets - 1] = x;
+}
+
+void hn_history_note(hn_history *h, size_t channel, double value) {
+    if (!isfinite(value)) return;
+    add_tally(&h->tallies[(h->buckets - 1) * h->channels + channel],
+              (hn_tally){1, value, value, value, value});
+}
+
+void hn_history_weigh(hn_history *h, const double *weights) {
+    add_weights(h, h->buckets - 1, weights, 1);
+}
+
+void hn_history_track(const hn_history *h, size_t channel, hn_track *track) {
+    for (size_t b = 0; b < h->buckets; b++) {
+        hn_tally tally = h->tallies[b * h->channels + channel];
+        if (tally.count == 0) tally = (hn_tally){1, NAN, NAN, NAN, NAN};
+        track->mean[b] = tally.sum / tally.count;
+        track->low[b] = tally.low;
+        track->high[b] = tally.high;
+        track->last[b] = tally.last;
+    }
+}
+
+double hn_history_weight(const hn_history *h, size_t bucket, size_t column) {
+    return h->weighed[bucket] > 0 ? h->weights[bucket * h->columns + column] / h->weighed[bucket]
+                                  : NAN;
+}
+
+hn_curve hn_history_curve(const hn_history *h, const hn_track *track, const char *name,
+                          int colour) {
+    hn_curve curve = {.name = name, .y = track->mean, .colour = colour};
+    if (h->width > 1) {
+        curve.low = track->low;
+        curve.high = track->high;
+    }
+    return curve;
+}
+
+hn_sentence hn_history_caption(const hn_history *h, bool banded) {
+    hn_sentence caption = {""};
+    if (h->width == 1) return caption;
+    hn_say(&caption, "Each point is the mean of the %s rounds up to it%s. ",
+           hn_count(h->width).text, banded ? ", and the shading spans their extremes" : "");
+    return caption;
+}
+
+hn_sentence hn_history_resumed(const hn_history *h, uint64_t earlier) {
+    hn_sentence note = {"The charts show the "};
+    hn_say_count(&note, h->rounds, "round");
+    hn_say(&note, " of this run. The totals also count the %s of earlier runs.",
+           hn_count(earlier).text);
+    return note;
+}

@@ -1,0 +1,188 @@
+/* The page of learn. */
+#include "base/field.h"
+#include "report/report.h"
+#include "series/series.h"
+
+enum { REGRET, BOUND, WEALTH, UNDERESTIMATION, OVERESTIMATION, DIVERGENCE };
+
+static bool is_discounted(const hn_ledger *ledger) { return !isnan(ledger->discounted_regret); }
+
+/* With a discount, the discounted regret is the one that is bounded and explained. */
+static double regret_of(const hn_ledger *ledger) {
+    return is_discounted(ledger) ? ledger->discounted_regret : ledger->regret;
+}
+
+static double bound_of(const hn_ledger *ledger) {
+    return is_discounted(ledger) ? ledger->discounted_bound : ledger->bound;
+}
+
+static bool is_exact(const hn_ledger *ledger) { return hn_is(ledger->regret_kind, "exact"); }
+
+static const char *regret_name(const hn_ledger *ledger) {
+    if (!is_exact(ledger))
+        return is_discounted(ledger) ? "discounted regret, at most" : "regret, at most";
+    return is_discounted(ledger) ? "discounted regret" : "regret";
+}
+
+static const char *bound_name(const hn_ledger *ledger) {
+    return hn_is(ledger->bound_kind, "in expectation") ? "bound in expectation" : "proved bound";
+}
+
+/* The learner's own ledger: hn_series_ledger would also solve for the best portfolio each time. */
+static hn_status own_ledger(const hn_report *r, size_t series, hn_ledger *ledger, hn_error *error) {
+    return hn_learner_ledger(hn_member_at(r->series, series)->model, ledger, error);
+}
+
+static hn_status sample(hn_report *r, hn_charted *charted, uint64_t *rounds, hn_error *error) {
+    hn_ledger ledger;
+    HN_TRY(own_ledger(r, charted->series, &ledger, error));
+    const double totals[] = {regret_of(&ledger),     bound_of(&ledger),     ledger.wealth,
+                             ledger.underestimation, ledger.overestimation, ledger.divergence};
+    for (size_t c = 0; c < HN_LENGTH(totals); c++) hn_history_note(&charted->history, c, totals[c]);
+    *rounds = ledger.rounds;
+    return HN_OK;
+}
+
+static void say_regret(hn_sentence *verdict, const hn_ledger *ledger) {
+    hn_say(verdict, "the %sregret against the best fixed choice was %s%s",
+           is_discounted(ledger) ? "discounted " : "", is_exact(ledger) ? "" : "at most ",
+           hn_figure(regret_of(ledger)).text);
+    if (isnan(bound_of(ledger))) {
+        hn_say(verdict, "; no bound is proved for this run");
+    } else if (hn_is(ledger->bound_kind, "in expectation")) {
+        hn_say(verdict, ", and its expectation is proved to be at most %s",
+               hn_figure(bound_of(ledger)).text);
+    } else {
+        hn_say(verdict, ", and its proved bound is %s", hn_figure(bound_of(ledger)).text);
+    }
+}
+
+static hn_status verdict(hn_report *r, hn_sentence *verdict, hn_error *error) {
+    const hn_ledger *ledger = &r->ledger;
+    HN_TRY(hn_series_ledger(r->series, HN_POOLED, &r->ledger, error));
+    if (!ledger->rounds) {
+        hn_say(verdict, "No round has been played yet.");
+        return HN_OK;
+    }
+    hn_say_extent(verdict, r, ledger->rounds);
+    if (!isnan(ledger->wealth)) {
+        hn_say(verdict, "a wealth of 1 became %s", hn_figure(ledger->wealth).text);
+        if (!isnan(ledger->best_fixed_wealth)) {
+            hn_say(verdict, ", against %s for the best rebalanced portfolio in hindsight",
+                   hn_figure(ledger->best_fixed_wealth).text);
+        }
+    } else if (isnan(regret_of(ledger))) {
+        hn_say(verdict, "the total was %s, and the best fixed choice is not known",
+               hn_figure(ledger->total).text);
+    } else {
+        say_regret(verdict, ledger);
+    }
+    hn_say(verdict, ".");
+    return HN_OK;
+}
+
+static void figures(const hn_report *r, hn_page *page) {
+    const hn_ledger *ledger = &r->ledger;
+    const hn_learner_options *options = hn_series_learner_options(r->series);
+    bool linear = hn_is(options->loss, "linear");
+    const hn_key_figure shown[] = {
+        {"rounds", (double)ledger->rounds},
+        {options->maximize ? "total reward" : "total cost", linear ? ledger->total : NAN},
+        {"best fixed choice", linear ? ledger->best_fixed_total : NAN},
+        {"wealth", ledger->wealth},
+        {"best fixed portfolio", ledger->best_fixed_wealth},
+        {regret_name(ledger), regret_of(ledger)},
+        {bound_name(ledger), bound_of(ledger)},
+    };
+    hn_page_figures(page, shown, HN_LENGTH(shown));
+}
+
+static bool is_known(const hn_report *r, size_t channel, size_t bucket) {
+    return !isnan(r->tracks[channel].last[bucket]);
+}
+
+static void chart_regret(const hn_report *r, hn_page *page, hn_chart chart) {
+    /* Hindsight makes the final regret exact, but its path is still the learner's upper bound. */
+    hn_ledger path = r->ledger;
+    hn_sentence note = {"How far the learner was behind the best fixed choice up to each round."};
+    if (!hn_is(hn_series_learner_options(r->series)->loss, "linear")) {
+        path.regret_kind = "upper bound";
+        hn_say(&note, " The line is the regret of the loss's tangents, which is never less.");
+    }
+    const hn_curve curves[] = {
+        {regret_name(&path), r->tracks[REGRET].last, .colour = HN_ACCENT},
+        {bound_name(&path), r->tracks[BOUND].last, .stroke = HN_DASHED, .colour = HN_INK},
+    };
+    bool bounded = is_known(r, BOUND, chart.points - 1);
+    chart.title = bounded ? "Regret against its bound" : "Regret";
+    chart.note = note.text;
+    chart.y_axis = (hn_axis){"regret", .from_zero = true};
+    chart.curves = curves;
+    chart.curve_count = bounded ? 2 : 1;
+    hn_page_chart(page, &chart);
+}
+
+static void chart_wealth(const hn_report *r, hn_page *page, hn_chart chart) {
+    chart.title = "Wealth";
+    chart.note = "What 1 had become, on a logarithmic scale.";
+    chart.y_axis = (hn_axis){"wealth", HN_AXIS_LOG};
+    chart.curves = &(hn_curve){"wealth", r->tracks[WEALTH].last, .colour = HN_ACCENT};
+    chart.curve_count = 1;
+    hn_page_chart(page, &chart);
+}
+
+static void chart_parts(const hn_report *r, hn_page *page, hn_chart chart) {
+    const hn_curve curves[] = {
+        {"overestimation", r->tracks[OVERESTIMATION].last},
+        {"divergence", r->tracks[DIVERGENCE].last},
+        {"underestimation", r->tracks[UNDERESTIMATION].last},
+        {"their sum, the regret", r->tracks[REGRET].last, .colour = HN_INK},
+    };
+    chart.title = "Where the regret came from";
+    chart.note =
+        "Lemma 2's parts. Overestimation is the price of smoothing, and divergence that of "
+        "deciding before the cost is seen. Underestimation is the best total less its "
+        "smoothed value.";
+    chart.y_axis = (hn_axis){"regret", .from_zero = true};
+    chart.curves = curves;
+    chart.curve_count = HN_LENGTH(curves);
+    hn_page_chart(page, &chart);
+}
+
+static void charts(hn_report *r, hn_page *page, const hn_history *history, hn_chart frame) {
+    size_t last = frame.points - 1;
+    if (is_known(r, WEALTH, 0)) chart_wealth(r, page, frame);
+    if (is_known(r, REGRET, last)) chart_regret(r, page, frame);
+    if (is_known(r, DIVERGENCE, last)) chart_parts(r, page, frame);
+    hn_chart_weights(r, page, history, frame);
+}
+
+static hn_status comparison(hn_report *r, hn_page *page, hn_error *error) {
+    hn_chart_next(r, page);
+    return HN_OK;
+}
+
+static hn_status describe_series(hn_report *r, size_t index, hn_entry *entry, hn_error *error) {
+    hn_ledger ledger;
+    HN_TRY(hn_series_ledger(r->series, index, &ledger, error));
+    *entry = (hn_entry){
+        {{hn_series_key(r->series, index)},
+         {.number = (double)ledger.rounds},
+         {.number = isnan(ledger.wealth) ? ledger.total : ledger.wealth},
+         {.number = isnan(ledger.wealth) ? ledger.best_fixed_total : ledger.best_fixed_wealth},
+         {.number = regret_of(&ledger)},
+         {.number = bound_of(&ledger)}},
+        regret_of(&ledger)};
+    return HN_OK;
+}
+
+static hn_roster list_series(const hn_report *r) {
+    bool wealth = hn_is(hn_series_learner_options(r->series)->loss, "log-wealth");
+    return (hn_roster){"Series",
+                       {"series", "rounds", wealth ? "wealth" : "total", "best fixed",
+                        regret_name(&r->ledger), bound_name(&r->ledger)},
+                       "The largest regret comes first.",
+                       describe_series};
+}
+
+const hn_report_kind hn_learn_report = {sample, verdict, figures, charts, comparison, list_series};

@@ -1,0 +1,29 @@
+/* The few items that a page has room for, out of any number. */
+#ifndef HN_REPORT_RANKING_H
+#define HN_REPORT_RANKING_H
+
+#include <math.h>
+#include <stddef.h>
+
+enum { HN_MOST_ROWS = 300 };
+
+/* Set `room`, and offer each item. They end up highest score first, ties in order, and NaN last. */
+typedef struct {
+    size_t room, count;
+    size_t items[HN_MOST_ROWS + 1];
+    double scores[HN_MOST_ROWS + 1];
+} hn_ranking;
+
+static inline void hn_ranking_offer(hn_ranking *ranking, size_t item, double score) {
+    if (isnan(score)) score = -INFINITY;
+    size_t at = ranking->count;
+    for (; at > 0 && ranking->scores[at - 1] < score; at--) {
+        ranking->items[at] = ranking->items[at - 1];
+        ranking->scores[at] = ranking->scores[at - 1];
+    }
+    ranking->items[at] = item;
+    ranking->scores[at] = score;
+    if (ranking->count < ranking->room) ranking->count++;
+}
+
+#endif

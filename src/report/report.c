@@ -1,0 +1,111 @@
+/* What the pages of learn and combine share. */
+#include "report/report.h"
+
+#include <string.h>
+
+/* Where several series are charted, each gets this many points, to keep the page small. */
+enum { SMALL_CHART_POINTS = 128 };
+
+static bool is_keyed(const hn_report *r) {
+    size_t count = hn_series_count(r->series);
+    return count > 1 || (count == 1 && *hn_series_key(r->series, 0));
+}
+
+void hn_say_extent(hn_sentence *sentence, const hn_report *r, uint64_t rounds) {
+    size_t count = hn_series_count(r->series);
+    hn_say(sentence, "Over ");
+    hn_say_count(sentence, rounds, "round");
+    if (count > 1) hn_say(sentence, " in %s series", hn_count(count).text);
+    hn_say(sentence, ", ");
+}
+
+hn_status hn_report_list(hn_report *r, hn_page *page, const hn_roster *roster, size_t count,
+                         hn_error *error) {
+    hn_ranking shown = {.room = HN_MOST_ROWS};
+    hn_entry entry;
+    for (size_t i = 0; i < count; i++) {
+        HN_TRY(roster->describe(r, i, &entry, error));
+        hn_ranking_offer(&shown, i, entry.score);
+    }
+    for (size_t row = 0; row < shown.count; row++) {
+        HN_TRY(roster->describe(r, shown.items[row], &entry, error));
+        r->names[row] = hn_shorten(entry.cells[0].text);
+        entry.cells[0].text = r->names[row].text;
+        memcpy(r->cells + row * HN_MOST_CELLS, entry.cells, sizeof entry.cells);
+    }
+    hn_sentence note = {""};
+    hn_say(&note, "%s", roster->order);
+    if (shown.count < count) {
+        hn_say(&note, " These are the first %zu of %s.", shown.count, hn_count(count).text);
+    }
+    hn_page_table(page, &(hn_grid){roster->title, note.text, roster->headings, r->cells,
+                                   shown.count, HN_MOST_CELLS});
+    return HN_OK;
+}
+
+static void write_charts(hn_report *r, hn_page *page, const hn_charted *charted) {
+    const hn_history *h = &charted->history;
+    double x[HN_MOST_BUCKETS];
+    bool whole = true;
+    for (size_t b = 0; b < h->buckets; b++) {
+        x[b] = h->x[b] + (r->timed ? 0 : (double)charted->earlier);
+        whole &= x[b] == floor(x[b]);
+    }
+    hn_chart frame = {.x_axis = {r->timed ? "time" : "round", r->dated ? HN_AXIS_DATE
+                                                              : whole  ? HN_AXIS_WHOLE
+                                                                       : HN_AXIS_LINEAR},
+                      .x = x,
+                      .points = h->buckets,
+                      .small = r->charted_count > 1};
+    if (is_keyed(r)) {
+        hn_sentence heading = {"Series "};
+        hn_say(&heading, "%s", hn_shorten(hn_series_key(r->series, charted->series)).text);
+        hn_page_heading(page, heading.text);
+    }
+    if (charted->earlier) hn_page_text(page, hn_history_resumed(h, charted->earlier).text);
+    for (size_t c = 0; c < h->channels; c++) hn_history_track(h, c, &r->tracks[c]);
+    r->kind->charts(r, page, h, frame);
+}
+
+static void write_all_charts(hn_report *r, hn_page *page) {
+    size_t count = hn_series_count(r->series);
+    if (!r->charted_count) {
+        hn_page_text(page, "This run had no new rounds, so there is no path to chart.");
+    } else if (r->charted_count < count) {
+        hn_sentence note = {""};
+        hn_say(&note, "Below are %zu of the %s series: the first to have new rounds.",
+               r->charted_count, hn_count(count).text);
+        hn_page_text(page, note.text);
+    }
+    for (size_t i = 0; i < r->charted_count; i++) write_charts(r, page, &r->charted[i]);
+}
+
+static hn_status write_body(hn_report *r, hn_page *page, hn_error *error) {
+    r->kind->figures(r, page);
+    if (is_keyed(r)) {
+        hn_roster roster = r->kind->list_series(r);
+        HN_TRY(hn_report_list(r, page, &roster, hn_series_count(r->series), error));
+    } else {
+        write_all_charts(r, page);
+    }
+    HN_TRY(r->kind->comparison(r, page, error));
+    if (is_keyed(r)) write_all_charts(r, page);
+    return HN_OK;
+}
+
+hn_status hn_report_write(hn_report *r, const char *title, hn_sink sink, hn_error *error) {
+    for (hn_charted *c = r->charted; c < r->charted + r->charted_count; c++) {
+        HN_TRY(hn_report_sample(r, c, error));
+        if (r->charted_count > 1) hn_history_coarsen(&c->history, SMALL_CHART_POINTS);
+    }
+    HN_TRY(hn_series_next(r->series, HN_POOLED, r->next, error));
+    hn_choose_leading(r);
+    hn_sentence verdict = {""};
+    HN_TRY(r->kind->verdict(r, &verdict, error));
+
+    hn_page *page;
+    HN_TRY(hn_page_open(&page, sink, title, verdict.text, error));
+    hn_status status = write_body(r, page, error);
+    hn_status closed = hn_page_close(page, status == HN_OK ? error : NULL);
+    return status == HN_OK ? closed : status;
+}

@@ -1,0 +1,113 @@
+/* Weights, or any decision's coordinates: over time, and for the coming round. */
+#include "report/report.h"
+
+enum { MOST_NEXT_BARS = 12 };
+
+static const double TOLERANCE = 1e-6;
+
+/* Squares favour a name that led for a while over one that always had a little. */
+static double prominence(const hn_report *r, size_t name) {
+    size_t column = hn_series_column(r->series, name);
+    if (!r->charted_count) return fabs(r->next[name]);
+    if (column == HN_NOWHERE) return NAN;
+    double squares = 0;
+    for (const hn_charted *c = r->charted; c < r->charted + r->charted_count; c++) {
+        for (size_t b = 0; b < c->history.buckets; b++) {
+            double weight = hn_history_weight(&c->history, b, column);
+            if (!isnan(weight)) squares += weight * weight / (double)c->history.buckets;
+        }
+    }
+    return squares;
+}
+
+void hn_choose_leading(hn_report *r) {
+    r->leading = (hn_ranking){.room = r->columns < HN_HUES ? r->columns : HN_HUES};
+    for (size_t name = 0; name < hn_series_names(r->series).count; name++) {
+        hn_ranking_offer(&r->leading, name, prominence(r, name));
+    }
+}
+
+int hn_name_colour(const hn_report *r, size_t name) {
+    for (size_t i = 0; i < r->leading.count; i++) {
+        if (r->leading.items[i] == name) return (int)i + 1;
+    }
+    return HN_GREY;
+}
+
+/* Fills in each bucket's total. Shares stack: they are from 0 to 1, and their total is fixed. */
+static bool are_shares(const hn_history *h, double *totals) {
+    double least = INFINITY, most = -INFINITY;
+    for (size_t b = 0; b < h->buckets; b++) {
+        totals[b] = 0;
+        for (size_t column = 0; column < h->columns; column++) {
+            double weight = hn_history_weight(h, b, column);
+            if (weight < -TOLERANCE || weight > 1 + TOLERANCE) return false;
+            totals[b] += weight;
+        }
+        least = fmin(least, totals[b]);
+        most = fmax(most, totals[b]);
+    }
+    return !(most - least > TOLERANCE);
+}
+
+static hn_sentence name_the_rest(const hn_report *r) {
+    hn_names names = hn_series_names(r->series);
+    size_t count = r->columns - r->leading.count;
+    hn_sentence rest = {""};
+    if (count > 1) hn_say_count(&rest, count, "other");
+    for (size_t i = 0; count == 1 && i < names.count; i++) {
+        if (hn_name_colour(r, i) == HN_GREY && hn_series_column(r->series, i) != HN_NOWHERE) {
+            hn_say(&rest, "%s", hn_shorten(names.names[i]).text);
+        }
+    }
+    return rest;
+}
+
+void hn_chart_weights(hn_report *r, hn_page *page, const hn_history *h, hn_chart chart) {
+    hn_curve curves[HN_HUES + 1];
+    double *rest = r->tracks[HN_HUES].mean, total = 0;
+    chart.stacked = are_shares(h, rest);
+    for (size_t b = 0; chart.stacked && b < h->buckets; b++) total = fmax(total, rest[b]);
+    for (size_t i = 0; i < r->leading.count; i++) {
+        size_t name = r->leading.items[i], column = hn_series_column(r->series, name);
+        curves[i] = (hn_curve){hn_series_names(r->series).names[name], r->tracks[i].mean};
+        for (size_t b = 0; b < h->buckets; b++) {
+            r->tracks[i].mean[b] = hn_history_weight(h, b, column);
+            rest[b] -= r->tracks[i].mean[b];
+            if (rest[b] < 1e-12) rest[b] = 0; /* what is left is rounding */
+        }
+    }
+    chart.curves = curves;
+    chart.curve_count = r->leading.count;
+    hn_sentence note = hn_history_caption(h, false), others = name_the_rest(r);
+    if (*others.text && chart.stacked) {
+        curves[chart.curve_count++] = (hn_curve){others.text, rest, .colour = HN_GREY};
+    } else if (*others.text) {
+        hn_say(&note, "These are the %d largest of %s coordinates.", HN_HUES,
+               hn_count(r->columns).text);
+    }
+    chart.title = chart.stacked ? "Weights over time" : "The decision over time";
+    chart.note = note.text;
+    chart.y_axis = (hn_axis){chart.stacked ? "weight" : "coordinate", .high = total};
+    hn_page_chart(page, &chart);
+}
+
+void hn_chart_next(const hn_report *r, hn_page *page) {
+    hn_names names = hn_series_names(r->series);
+    hn_ranking shown = {.room = MOST_NEXT_BARS};
+    for (size_t i = 0; i < names.count; i++) hn_ranking_offer(&shown, i, fabs(r->next[i]));
+    hn_bar bars[MOST_NEXT_BARS];
+    for (size_t i = 0; i < shown.count; i++) {
+        size_t name = shown.items[i];
+        bars[i] = (hn_bar){names.names[name], r->next[name], .colour = hn_name_colour(r, name)};
+    }
+    hn_sentence note = {""};
+    if (hn_series_count(r->series) > 1) hn_say(&note, "The mean over the series. ");
+    if (shown.count < names.count) {
+        hn_say(&note, "These are the %zu largest of %s.", shown.count, hn_count(names.count).text);
+    }
+    bool weights = r->kind == &hn_combine_report;
+    hn_page_bars(page,
+                 &(hn_bar_chart){weights ? "The next weights" : "The next decision", note.text,
+                                 weights ? "weight" : "value", .bars = bars, .count = shown.count});
+}
