@@ -11,5 +11,6 @@
 #include <hannan/series.h>
 #include <hannan/set.h>
 #include <hannan/smoothing.h>
+#include <hannan/tuner.h>
 
 #endif

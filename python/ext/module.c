@@ -8,6 +8,7 @@
     X(learner_functions)                                                                           \
     X(portfolio_functions)                                                                         \
     X(combiner_functions)                                                                          \
+    X(tuner_functions)                                                                             \
     /* end */
 
 #define DECLARE(part) extern PyMethodDef part[];

@@ -21,5 +21,9 @@ from hannan._sets import Simplex as Simplex
 from hannan._sets import TopK as TopK
 from hannan._smoothing import Estimate as Estimate
 from hannan._smoothing import Smoothing as Smoothing
+from hannan._tuner import Parameter as Parameter
+from hannan._tuner import Trial as Trial
+from hannan._tuner import Tuner as Tuner
+from hannan._tuner import tune as tune
 
 __version__ = _version

@@ -1,0 +1,174 @@
+#include "binding.h"
+
+static void free_tuner(void *tuner) { hn_tuner_free(tuner); }
+
+static const kind tuner_kind = {"tuner", free_tuner};
+
+static size_t round_work(const hn_tuner *tuner) { return 10 * hn_tuner_dim(tuner); }
+
+/* (set, start or None, options) */
+FUNCTION(tuner_new, 3) {
+    const hn_set *set = handle_object(args[0], &set_kind);
+    hn_tuner_options options = {0};
+    if (!set || !read_options(args[2], hn_tuner_option_fields(), &options)) return NULL;
+    OWNED start = args[1] == Py_None ? NULL : read_array(args[1], "start", 1, 1, hn_set_dim(set));
+    const double *point = doubles(start);
+    hn_tuner *tuner;
+    call c;
+    if (PyErr_Occurred() || !begin_call(&c, NULL, LONG_CALL)) return NULL;
+    if (!end_call(&c, hn_tuner_new(&tuner, set, point, &options, &c.error))) return NULL;
+    return new_handle(&tuner_kind, tuner);
+}
+
+/* (name, lower, upper, log, integer, start or None). The name lives as long as the tuple. */
+static bool read_parameter(PyObject *row, hn_parameter *p) {
+    int log, integer;
+    PyObject *start;
+    if (!PyArg_ParseTuple(row, "sddppO", &p->name, &p->lower, &p->upper, &log, &integer, &start)) {
+        return false;
+    }
+    p->log = log;
+    p->integer = integer;
+    p->has_start = start != Py_None;
+    if (p->has_start) p->start = PyFloat_AsDouble(start);
+    return !PyErr_Occurred();
+}
+
+/* (tuple of parameters, options) */
+FUNCTION(tuner_new_named, 2) {
+    hn_tuner_options options = {0};
+    Py_ssize_t count = PyTuple_Size(args[0]), read = 0;
+    if (count < 0 || !read_options(args[1], hn_tuner_option_fields(), &options)) return NULL;
+    hn_parameter *parameters = PyMem_Calloc((size_t)count, sizeof *parameters);
+    if (!parameters) return PyErr_NoMemory();
+    while (read < count && read_parameter(PyTuple_GetItem(args[0], read), &parameters[read]))
+        read++;
+    hn_tuner *tuner;
+    hn_error error;
+    bool made =
+        read == count &&
+        succeeded(hn_tuner_new_named(&tuner, parameters, (size_t)count, &options, &error), &error);
+    PyMem_Free(parameters);
+    return made ? new_handle(&tuner_kind, tuner) : NULL;
+}
+
+/* (set or None, saved bytes) */
+FUNCTION(tuner_load, 2) {
+    const hn_set *set = args[0] == Py_None ? NULL : handle_object(args[0], &set_kind);
+    char *data;
+    Py_ssize_t size;
+    hn_tuner *tuner;
+    call c;
+    if (PyErr_Occurred() || PyBytes_AsStringAndSize(args[1], &data, &size) != 0) return NULL;
+    if (!begin_call(&c, NULL, LONG_CALL)) return NULL;
+    if (!end_call(&c, hn_tuner_load(&tuner, set, data, (size_t)size, &c.error))) return NULL;
+    return new_handle(&tuner_kind, tuner);
+}
+
+FUNCTION(tuner_save, 1) {
+    const hn_tuner *tuner = handle_object(args[0], &tuner_kind);
+    hn_bytes saved;
+    call c;
+    if (!tuner || !begin_call(&c, args[0], 0)) return NULL;
+    return end_call(&c, hn_tuner_save(tuner, &saved, &c.error)) ? take_bytes(&saved) : NULL;
+}
+
+FUNCTION(tuner_options, 1) {
+    const hn_tuner *tuner = handle_object(args[0], &tuner_kind);
+    return tuner ? write_record(hn_tuner_option_fields(), hn_tuner_get_options(tuner)) : NULL;
+}
+
+/* The array itself, or a dict if the parameters have names. */
+static PyObject *as_point(const hn_tuner *tuner, PyObject *array) {
+    const hn_parameter *parameters = hn_tuner_parameters(tuner);
+    if (!parameters) return Py_NewRef(array);
+    OWNED point = PyDict_New();
+    for (size_t i = 0; point && i < hn_tuner_dim(tuner); i++) {
+        double x = doubles(array)[i];
+        OWNED value = parameters[i].integer ? PyLong_FromDouble(x) : PyFloat_FromDouble(x);
+        if (!value || PyDict_SetItemString(point, parameters[i].name, value) != 0) return NULL;
+    }
+    return Py_XNewRef(point);
+}
+
+/* (id, (a, b)) of a new trial if the index is HN_NOWHERE, and otherwise of an open one, or id 0. */
+static PyObject *trial(PyObject *handle, size_t index) {
+    hn_tuner *tuner = handle_object(handle, &tuner_kind);
+    OWNED a = tuner ? new_vector(hn_tuner_dim(tuner)) : NULL;
+    OWNED b = a ? new_vector(hn_tuner_dim(tuner)) : NULL;
+    double *first = doubles(a), *second = doubles(b);
+    call c;
+    if (!b || !begin_call(&c, handle, round_work(tuner))) return NULL;
+    uint64_t id = hn_tuner_open_trial(tuner, index, first, second);
+    bool asking = index == HN_NOWHERE;
+    if (!end_call(&c, asking ? hn_tuner_ask(tuner, &id, first, second, &c.error) : HN_OK))
+        return NULL;
+    if (id == 0) return Py_NewRef(Py_None);
+    OWNED one = as_point(tuner, a);
+    OWNED other = one ? as_point(tuner, b) : NULL;
+    return other ? Py_BuildValue("K(OO)", (unsigned long long)id, one, other) : NULL;
+}
+
+FUNCTION(tuner_ask, 1) { return trial(args[0], HN_NOWHERE); }
+
+FUNCTION(tuner_open_trial, 2) {
+    uint64_t index;
+    return read_count(args[1], "index", &index) ? trial(args[0], index) : NULL;
+}
+
+static bool read_cost(PyObject *value, double *cost) {
+    *cost = value == Py_None ? NAN : PyFloat_AsDouble(value);
+    return *cost != -1 || !PyErr_Occurred();
+}
+
+/* (tuner, cost_a, cost_b, id or None) */
+FUNCTION(tuner_tell, 4) {
+    hn_tuner *tuner = handle_object(args[0], &tuner_kind);
+    double cost_a, cost_b;
+    uint64_t id = 0;
+    if (!tuner || !read_cost(args[1], &cost_a) || !read_cost(args[2], &cost_b)) return NULL;
+    if (args[3] != Py_None) {
+        if (!read_count(args[3], "trial", &id)) return NULL;
+        if (id == 0) return PyErr_Format(PyExc_ValueError, "the trial is 0, but they count from 1");
+    }
+    hn_told told;
+    call c;
+    if (!begin_call(&c, args[0], round_work(tuner))) return NULL;
+    if (!end_call(&c, hn_tuner_tell(tuner, id, cost_a, cost_b, &told, &c.error))) return NULL;
+    return PyBool_FromLong(told == HN_LEARNED);
+}
+
+FUNCTION(tuner_best, 1) {
+    hn_tuner *tuner = handle_object(args[0], &tuner_kind);
+    OWNED best = tuner ? new_vector(hn_tuner_dim(tuner)) : NULL;
+    double *point = doubles(best);
+    call c;
+    if (!best || !begin_call(&c, args[0], round_work(tuner))) return NULL;
+    return end_call(&c, hn_tuner_best(tuner, point, &c.error)) ? as_point(tuner, best) : NULL;
+}
+
+FUNCTION(tuner_summary, 1) {
+    const hn_tuner *tuner = handle_object(args[0], &tuner_kind);
+    call c;
+    if (!tuner || !begin_call(&c, args[0], 0)) return NULL;
+    hn_tuner_summary summary = hn_tuner_summarize(tuner);
+    return end_call(&c, HN_OK) ? write_record(hn_tuner_summary_fields(), &summary) : NULL;
+}
+
+/* (tuner, losses, rounds) */
+FUNCTION(tuner_bound, 3) {
+    const hn_tuner *tuner = handle_object(args[0], &tuner_kind);
+    hn_losses losses = {0};
+    uint64_t rounds;
+    double bound;
+    call c;
+    if (!tuner || !read_options(args[1], hn_losses_fields(), &losses)) return NULL;
+    if (!read_count(args[2], "rounds", &rounds) || !begin_call(&c, args[0], 0)) return NULL;
+    if (!end_call(&c, hn_tuner_bound(tuner, &losses, rounds, &bound, &c.error))) return NULL;
+    return isnan(bound) ? Py_NewRef(Py_None) : PyFloat_FromDouble(bound);
+}
+
+PyMethodDef tuner_functions[] = {ENTRY(tuner_new),        ENTRY(tuner_new_named), ENTRY(tuner_load),
+                                 ENTRY(tuner_save),       ENTRY(tuner_options),   ENTRY(tuner_ask),
+                                 ENTRY(tuner_open_trial), ENTRY(tuner_tell),      ENTRY(tuner_best),
+                                 ENTRY(tuner_summary),    ENTRY(tuner_bound),     {0}};

@@ -1,0 +1,176 @@
+/* What the default tuner learns from each kind of trial. */
+#include "tune/auto.h"
+
+#include <string.h>
+
+/* With fewer axes than this, each gets a full first visit. */
+enum { FEWEST_SCREENED = 7, REPEAT_EVERY = 32 };
+
+static void visit(void *tuner, hn_visitor *v) {
+    hn_auto *self = ((hn_tuner *)tuner)->own;
+    const hn_space *space = &((hn_tuner *)tuner)->space;
+    size_t n = space->axes;
+    hn_visit_reals(v, "campaign", (double **)&self->campaign, sizeof(hn_campaign) / sizeof(double));
+    hn_visit_reals(v, "axes", (double **)&self->axes, n * (sizeof(hn_axis) / sizeof(double)));
+    hn_visit_size(v, "follow_up", &self->follow_up, n);
+    hn_visit_reals(v, "center", &self->center, n);
+    hn_visit_reals(v, "lead", &self->lead, space->dim);
+    hn_visit_reals(v, "safe", &self->safe, space->dim);
+    hn_visit_scratch(v, &self->next_center, n, sizeof(double));
+    hn_visit_scratch(v, &self->target, n, sizeof(double));
+    hn_visit_scratch(v, &self->moved, n, sizeof(double));
+}
+
+static void update_grain(const hn_space *space, size_t i, hn_axis *axis) {
+    if (space->sides) axis->grain = hn_side_grain(&space->sides[i], axis->optimum.level);
+}
+
+static hn_status start(hn_tuner *tuner, const double *at, hn_error *error) {
+    hn_auto *self = tuner->own;
+    HN_TRY(hn_refuse_options_after(tuner, "seed", error));
+    HN_TRY(hn_allocate(visit, tuner, error));
+    hn_common *common = &self->campaign->common;
+    common->axes = (double)tuner->space.axes;
+    for (size_t k = 0; k < HN_FILTERS; k++) common->weights[k] = 1.0 / HN_FILTERS;
+    for (size_t i = 0; i < tuner->space.axes; i++) {
+        hn_axis_start(&self->axes[i], self->center[i] = at[i]);
+        update_grain(&tuner->space, i, &self->axes[i]);
+    }
+    return HN_OK;
+}
+
+static bool exceeds_noise(const hn_common *common, double gap, double deviations) {
+    return gap > deviations * sqrt(2 * hn_gauge_variance(&common->gauge));
+}
+
+/* Takes in the first sight of some axes. True if they were passed over. */
+static bool learn_screen(hn_auto *self, const hn_trial *trial, double gap) {
+    hn_campaign *c = self->campaign;
+    hn_axis *axes = self->axes + (size_t)trial->axis;
+    bool quiet = !exceeds_noise(&c->common, fabs(gap), 1.8);
+    for (size_t i = 0; i < (size_t)trial->span; i++) {
+        if (axes[i].visits > 0 || hn_axis_is_mid_visit(&axes[i])) continue;
+        if (quiet) hn_axis_pass_over(&axes[i], &c->common);
+        if (!quiet && trial->span > 1) axes[i].asked_at = 0;
+    }
+    if (quiet) {
+        c->quiet += trial->span;
+        c->suspects = fmax(c->suspects - trial->span, 0);
+    } else {
+        c->loud += trial->span == 1;
+        c->suspects = trial->span > 1 ? trial->span : 0;
+    }
+    return quiet;
+}
+
+static void learn_probe(hn_tuner *tuner, const hn_trial *trial, double gap) {
+    hn_auto *self = tuner->own;
+    hn_campaign *c = self->campaign;
+    size_t i = (size_t)trial->axis;
+    hn_axis *axis = &self->axes[i];
+    bool first_sight = axis->visits == 0 && !hn_axis_is_mid_visit(axis);
+    if (first_sight && tuner->space.axes >= FEWEST_SCREENED && learn_screen(self, trial, gap))
+        return;
+    hn_probe probe = {trial->center, fabs(trial->width), gap / (2 * trial->width)};
+    hn_axis_learn(axis, &c->common, probe, self->center[i], c->outside);
+    if (hn_axis_is_mid_visit(axis)) self->follow_up = i + 1;
+    update_grain(&tuner->space, i, axis);
+}
+
+/* A far point was better twice, so the search starts again from there. */
+static void follow_lead(hn_tuner *tuner, const double *point, double gap) {
+    hn_auto *self = tuner->own;
+    self->campaign->common.heard_at = self->campaign->common.now;
+    hn_space_locate(&tuner->space, point, self->center);
+    for (size_t i = 0; i < tuner->space.axes; i++) {
+        hn_axis *axis = &self->axes[i];
+        hn_bank_start(&axis->optimum, self->center[i]);
+        axis->width = HN_FIRST_WIDTH;
+        axis->stiffness = fmax(axis->stiffness, 5 * gap);
+        axis->doubt = hn_square(2 * axis->stiffness);
+        axis->first.width = axis->suspect.width = 0;
+    }
+}
+
+/* The old point still works, so the failures were not an outage: the tuner went too far. */
+static void retreat(hn_tuner *tuner, const double *point) {
+    hn_auto *self = tuner->own;
+    hn_space_locate(&tuner->space, point, self->moved);
+    for (size_t i = 0; i < tuner->space.axes; i++) {
+        hn_axis *axis = &self->axes[i];
+        axis->reach = fmin(axis->reach, fabs(self->moved[i] - self->center[i]) / 4 + 1e-3);
+        hn_bank_move(&axis->optimum, self->moved[i]);
+    }
+}
+
+/* The cost has risen. Were that all from a jump of the optimum, this is how far each axis went. */
+static void absorb_shock(hn_auto *self, size_t n, double rise) {
+    double stiffness = 0;
+    for (size_t i = 0; i < n; i++) stiffness += self->axes[i].stiffness;
+    double variance = fmin(2 * rise / stiffness, 0.15);
+    for (size_t i = 0; i < n; i++) hn_axis_unsettle(&self->axes[i], variance);
+}
+
+/* Repeats thin out as the noise becomes known, and sooner if there seems to be none. */
+static void schedule_repeat(hn_campaign *c, const hn_trial *trial) {
+    const hn_gauge *gauge = &c->common.gauge;
+    double wait = fmin((gauge->noise > 0 ? 2 : 8) * gauge->repeats, REPEAT_EVERY);
+    c->repeat_at = fmax(c->repeat_at, trial->id + 1 + wait);
+}
+
+static hn_status learn(hn_tuner *tuner, const hn_trial *trial, double cost_a, double cost_b,
+                       hn_error *error) {
+    hn_auto *self = tuner->own;
+    hn_campaign *c = self->campaign;
+    size_t size = tuner->dim * sizeof(double);
+    const double *a = trial->points, *b = a + tuner->dim;
+    double gap = cost_a - cost_b;
+    c->common.now++;
+    c->failures = 0;
+    memcpy(self->safe, gap <= 0 ? a : b, size);
+    double rise = hn_gauge_observe(&c->common.gauge, cost_a, cost_b, memcmp(a, b, size) == 0);
+    switch ((hn_purpose)trial->purpose) {
+    case HN_PROBE: learn_probe(tuner, trial, gap); break;
+    case HN_REPEAT: schedule_repeat(c, trial); break;
+    case HN_SCREEN: learn_screen(self, trial, gap); break;
+    case HN_SCOUT:
+        c->has_lead = exceeds_noise(&c->common, gap, 2.8);
+        memcpy(self->lead, b, size);
+        break;
+    case HN_RECHECK:
+        if (exceeds_noise(&c->common, gap, 2)) follow_lead(tuner, b, gap);
+        break;
+    case HN_RETREAT: retreat(tuner, a);
+    }
+    if (rise > 0) absorb_shock(self, tuner->space.axes, rise);
+    return HN_OK;
+}
+
+/* The estimate stays. A probe may have reached into a region that fails, so the next is narrower.
+ */
+static void skip(hn_tuner *tuner, const hn_trial *trial) {
+    hn_auto *self = tuner->own;
+    self->campaign->failures++;
+    if (trial->purpose != HN_PROBE) return;
+    hn_axis *axis = &self->axes[(size_t)trial->axis];
+    axis->width = fmax(0.7 * axis->width, fmin(axis->width, 0.01));
+    axis->first.width = axis->suspect.width = axis->check_width = 0;
+}
+
+static double noise(const hn_tuner *tuner) {
+    const hn_gauge *gauge = &((const hn_auto *)tuner->own)->campaign->common.gauge;
+    return gauge->repeats > 0 ? gauge->noise : NAN;
+}
+
+const hn_tuning_method hn_auto_tuning = {.name = "auto",
+                                         .size = sizeof(hn_auto),
+                                         .to_cube = true,
+                                         .to_ball = true,
+                                         .start = start,
+                                         .visit = visit,
+                                         .propose = hn_auto_propose,
+                                         .opened = hn_auto_opened,
+                                         .learn = learn,
+                                         .skip = skip,
+                                         .best = hn_auto_center,
+                                         .noise = noise};

@@ -1,0 +1,49 @@
+/* The default tuner, for noisy and drifting costs. It keeps META's symmetric probe of one axis, but
+ * measures the noise and the curvature rather than assuming them. No theorem covers it.
+ *
+ * auto.c learns from trials, auto_plan.c chooses them, axis.c follows one axis with the filters of
+ * bank.c, and gauge.c watches the measurements. */
+#ifndef HN_TUNE_AUTO_H
+#define HN_TUNE_AUTO_H
+
+#include "tune/axis.h"
+#include "tune/tuner.h"
+
+typedef enum {
+    HN_PROBE,   /* the slope along one axis */
+    HN_REPEAT,  /* one point twice, for the noise */
+    HN_SCREEN,  /* several unvisited axes at once, to pass over those that do not matter */
+    HN_SCOUT,   /* the centre against a far point, to get off a plateau */
+    HN_RECHECK, /* the same again, before moving there */
+    HN_RETREAT, /* the last point that worked, twice, after a run of failures */
+} hn_purpose;
+
+/* Doubles only, so that it is saved as an array. */
+typedef struct {
+    hn_common common;
+    double repeat_at, scout_at; /* the trials at which they are due */
+    /* First visits: the axes that mattered, those that did not, and how many of the next are known
+     * to include one that does. */
+    double loud, quiet, suspects;
+    double has_lead; /* a scout's point awaits its recheck */
+    double failures; /* in a row */
+    double outside;  /* how far the targets lie outside a set that is not a box */
+} hn_campaign;
+
+typedef struct {
+    hn_campaign *campaign;
+    hn_axis *axes;
+    size_t follow_up;    /* one more than the axis whose visit is under way, or 0 */
+    double *center;      /* at the last ask */
+    double *lead, *safe; /* user's points: the scout's, and the last that was measured */
+    double *next_center, next_outside, *target, *moved; /* working memory */
+} hn_auto;
+
+/* Where the tuner stands now: the targets, brought inside the space. */
+hn_status hn_auto_center(hn_tuner *tuner, double *center, hn_error *error);
+
+hn_status hn_auto_propose(hn_tuner *tuner, hn_random *random, hn_trial *trial, double *a, double *b,
+                          hn_error *error);
+void hn_auto_opened(hn_tuner *tuner, const hn_trial *trial);
+
+#endif

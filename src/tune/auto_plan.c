@@ -1,0 +1,195 @@
+/* Which trial the default tuner asks for next. */
+#include "tune/auto.h"
+
+#include <string.h>
+
+enum { FAILURES_BEFORE_RETREAT = 3, SETTLING_STEPS = 8 };
+
+/* No axis waits for more than this many sweeps. */
+#define PATIENCE 8.0
+
+/* The point of a convex space at which the axes' parabolas sum to least, by projected descent from
+ * the last one. The nearest point would do only if they were all equally stiff. */
+static hn_status settle(hn_tuner *tuner, double *center, hn_error *error) {
+    hn_auto *self = tuner->own;
+    size_t n = tuner->space.axes;
+    double stiffest = 0;
+    for (size_t i = 0; i < n; i++) stiffest = fmax(stiffest, self->axes[i].stiffness);
+    memcpy(center, self->center, n * sizeof *center);
+    for (int step = 0; step < SETTLING_STEPS; step++) {
+        for (size_t i = 0; i < n; i++) {
+            center[i] += self->axes[i].stiffness / stiffest * (self->target[i] - center[i]);
+        }
+        HN_TRY(hn_space_project(&tuner->space, 1, center, center, error));
+    }
+    hn_kernel->blend(self->moved, 1, self->target, -1, center, n);
+    self->next_outside = hn_norm(self->moved, n) / tuner->space.room;
+    return HN_OK;
+}
+
+hn_status hn_auto_center(hn_tuner *tuner, double *center, hn_error *error) {
+    hn_auto *self = tuner->own;
+    hn_space *space = &tuner->space;
+    for (size_t i = 0; i < space->axes; i++) {
+        self->target[i] = hn_axis_target(&self->axes[i], &self->campaign->common);
+    }
+    self->next_outside = 0;
+    bool simple = true;
+    if (space->set) HN_TRY(hn_space_contains(space, self->target, 1e-12, &simple, error));
+    return simple ? hn_space_project(space, 1, self->target, center, error)
+                  : settle(tuner, center, error);
+}
+
+/* Visits are best spaced by the inverse root of the rate at which an axis's error comes to cost.
+ * An axis whose readings are mostly noise, or that presses on a bound, gains little from one. */
+static double urgency(const hn_axis *axis, double waited, double sweep) {
+    if (waited > PATIENCE * sweep) return 1e280 * waited;
+    /* An integer's neighbours may cost more to try than they are worth. */
+    if (waited * hn_square(axis->width) < sweep * hn_square(axis->grain) &&
+        axis->grain > 1.01 * axis->width) {
+        return -1;
+    }
+    const hn_bank *optimum = &axis->optimum;
+    double variance = 0.44 * (optimum->variance + axis->jump) + 1.44 * optimum->drift * waited;
+    double beyond = fabs(optimum->level) > 1 ? fabs(optimum->level) - 1 : 0;
+    return waited * axis->stiffness * fabs(variance) /
+           ((1 + hn_square(axis->blur)) * (1 + 9 * beyond * beyond));
+}
+
+static bool is_fresh(const hn_axis *axis) { return axis->visits == 0 && axis->asked_at == 0; }
+
+/* The number of axes, if none is worth a visit. */
+static size_t choose_axis(const hn_tuner *tuner, double id) {
+    const hn_auto *self = tuner->own;
+    size_t n = tuner->space.axes, chosen = n;
+    double highest = -1;
+    for (size_t i = 0; i < n; i++) {
+        if (is_fresh(&self->axes[i])) return i;
+        double score = urgency(&self->axes[i], id - self->axes[i].asked_at, (double)n);
+        if (score > highest) highest = score, chosen = i;
+    }
+    return chosen;
+}
+
+/* Group testing: as many axes as are likely to hold one that matters, or half of those that do. */
+static size_t screen_size(const hn_tuner *tuner, size_t first) {
+    const hn_auto *self = tuner->own;
+    const hn_campaign *c = self->campaign;
+    double run = c->quiet / (c->loud + 1);
+    double wanted = c->suspects > 0 ? c->suspects / 2 : run >= 3 ? run : 1;
+    size_t size = 1;
+    while ((double)size + 1 <= wanted && first + size < tuner->space.axes &&
+           is_fresh(&self->axes[first + size])) {
+        size++;
+    }
+    return size;
+}
+
+/* Off centre, so that an axis which is at its optimum shows too. */
+static void screen(const hn_tuner *tuner, hn_random *random, const hn_trial *trial, double *a,
+                   double *b) {
+    const hn_auto *self = tuner->own;
+    for (size_t i = (size_t)trial->axis; i < (size_t)(trial->axis + trial->span); i++) {
+        double draw = hn_random_uniform(random) - 0.5;
+        double width = HN_FIRST_WIDTH * copysign(0.6 + 1.6 * fabs(draw), draw);
+        double edge = 1 - fmax(fabs(width), self->axes[i].grain);
+        a[i] = hn_clamp(a[i] + width / 2, -edge, edge);
+        hn_probe_axis(&tuner->space, i, width, a, b);
+    }
+}
+
+/* In a convex space, draws the probe towards the origin until both ends are inside. */
+static hn_status make_room(hn_space *space, size_t i, hn_probe *probe, double *a, double *b,
+                           hn_error *error) {
+    size_t n = space->axes;
+    a[i] = probe->center;
+    HN_TRY(hn_space_project(space, 1, a, a, error));
+    bool inside = true;
+    memcpy(b, a, n * sizeof *b);
+    for (int side = -1; side <= 1 && inside; side += 2) {
+        b[i] = a[i] + side * probe->width;
+        HN_TRY(hn_space_contains(space, b, 1e-12, &inside, error));
+    }
+    if (!inside) {
+        probe->width = fmin(probe->width, space->room / 4);
+        for (size_t j = 0; j < n; j++) a[j] *= 1 - probe->width / space->room;
+    }
+    probe->center = a[i];
+    memcpy(b, a, n * sizeof *b);
+    return HN_OK;
+}
+
+/* Either end may come first, so that an effect of the order is noise and not bias. */
+static hn_status probe_axis(hn_tuner *tuner, size_t i, hn_random *random, hn_trial *trial,
+                            double *a, double *b, hn_error *error) {
+    const hn_auto *self = tuner->own;
+    hn_probe probe = hn_axis_plan(&self->axes[i], &self->campaign->common, a[i], random);
+    if (tuner->space.set) HN_TRY(make_room(&tuner->space, i, &probe, a, b, error));
+    a[i] = probe.center;
+    hn_probe_axis(&tuner->space, i, hn_random_bits(random) & 1 ? probe.width : -probe.width, a, b);
+    trial->center = (a[i] + b[i]) / 2;
+    trial->width = (a[i] - b[i]) / 2;
+    return HN_OK;
+}
+
+static hn_purpose choose(const hn_tuner *tuner, hn_trial *trial) {
+    const hn_auto *self = tuner->own;
+    const hn_campaign *c = self->campaign;
+    if (c->failures >= FAILURES_BEFORE_RETREAT && c->common.now > 0) return HN_RETREAT;
+    if (c->has_lead != 0) return HN_RECHECK;
+    if (self->follow_up) {
+        trial->axis = (double)(self->follow_up - 1);
+        return HN_PROBE;
+    }
+    size_t i = choose_axis(tuner, trial->id);
+    if (trial->id >= c->repeat_at || i == tuner->space.axes) return HN_REPEAT;
+    trial->axis = (double)i;
+    if (is_fresh(&self->axes[i])) {
+        trial->span = (double)screen_size(tuner, i);
+        return trial->span > 1 ? HN_SCREEN : HN_PROBE;
+    }
+    bool lost = c->common.now - c->common.heard_at > 5 * c->common.axes + 10;
+    return lost && trial->id >= c->scout_at ? HN_SCOUT : HN_PROBE;
+}
+
+hn_status hn_auto_propose(hn_tuner *tuner, hn_random *random, hn_trial *trial, double *a, double *b,
+                          hn_error *error) {
+    hn_auto *self = tuner->own;
+    size_t n = tuner->space.axes;
+    hn_purpose purpose = choose(tuner, trial);
+    trial->purpose = purpose;
+    HN_TRY(hn_auto_center(tuner, self->next_center, error));
+    memcpy(a, self->next_center, n * sizeof *a);
+    if (purpose == HN_RETREAT) hn_space_locate(&tuner->space, self->safe, a);
+    memcpy(b, a, n * sizeof *b);
+    if (purpose == HN_RECHECK) hn_space_locate(&tuner->space, self->lead, b);
+    if (purpose == HN_SCREEN) screen(tuner, random, trial, a, b);
+    for (size_t i = 0; purpose == HN_SCOUT && i < n; i++) {
+        b[i] += (2 * hn_random_uniform(random) - 1) * fmax(0.5, 2 * self->axes[i].grain);
+    }
+    if (purpose != HN_PROBE) return HN_OK;
+    return probe_axis(tuner, (size_t)trial->axis, random, trial, a, b, error);
+}
+
+void hn_auto_opened(hn_tuner *tuner, const hn_trial *trial) {
+    hn_auto *self = tuner->own;
+    hn_campaign *c = self->campaign;
+    const hn_common *common = &c->common;
+    memcpy(self->center, self->next_center, tuner->space.axes * sizeof(double));
+    c->outside = self->next_outside;
+    switch ((hn_purpose)trial->purpose) {
+    case HN_PROBE:
+    case HN_SCREEN:
+        self->follow_up = 0;
+        for (size_t i = 0; i < (size_t)trial->span; i++) {
+            self->axes[(size_t)trial->axis + i].asked_at = trial->id;
+        }
+        break;
+    case HN_REPEAT: c->repeat_at = trial->id + 3; break; /* until its result says otherwise */
+    case HN_SCOUT:
+        c->scout_at = trial->id + 3 + (common->now - common->heard_at) / (50 * common->axes);
+        break;
+    case HN_RECHECK: c->has_lead = 0; break;
+    case HN_RETREAT: c->failures = 0;
+    }
+}

@@ -1,0 +1,239 @@
+#include "tune/axis.h"
+
+#include "tune/space.h"
+
+#define NARROWEST 1e-6
+#define WIDEST 0.4
+/* The two probes of a visit lie this many widths to either side. */
+#define SHIFT 0.72
+/* The trust region at first, and after a surprise. */
+#define REACH 0.35
+/* The least stiffness. Its square is still a number. */
+#define LIMP 1e-120
+/* The curvature is measured again when the visits have doubled, or after this many. */
+#define CHECK_EVERY 200
+
+void hn_axis_start(hn_axis *axis, double at) {
+    *axis = (hn_axis){.width = HN_FIRST_WIDTH, .reach = REACH, .stiffness = LIMP};
+    hn_bank_start(&axis->optimum, at);
+}
+
+void hn_axis_pass_over(hn_axis *axis, const hn_common *common) {
+    axis->visits = 1;
+    axis->visited_at = common->now;
+    axis->interval = common->axes;
+    axis->doubt = hn_gauge_variance(&common->gauge) / hn_square(hn_square(axis->width));
+    axis->stiffness = sqrt(axis->doubt) / 2 + LIMP;
+    axis->blur = 0.2;
+}
+
+void hn_axis_unsettle(hn_axis *axis, double variance) {
+    double size = sqrt(variance);
+    axis->jump += variance;
+    axis->reach = fmax(axis->reach, fmin(2 * REACH, 3 * size));
+    axis->width = fmax(axis->width, size / 2);
+    if (size < 0.14) return;
+    /* So far from the optimum the shape may be another. The first visit hurries back, though. */
+    axis->check_at = fmin(axis->check_at, axis->visits + 1);
+    axis->check_width = size / 2;
+}
+
+static bool needs_curvature(const hn_axis *axis) {
+    if (axis->visits == 0) return true;
+    bool unsure = axis->doubt > hn_square(0.37 * axis->stiffness);
+    return (unsure || axis->visits >= axis->check_at) && fabs(axis->optimum.level) < 1;
+}
+
+static double typical_curvature(const hn_common *common) {
+    return sqrt(common->curvature_squares / fmax(common->curved, 1));
+}
+
+static double slope_variance(const hn_common *common, double width) {
+    return hn_gauge_variance(&common->gauge) / (2 * width * width);
+}
+
+static double optimum_variance(const hn_axis *axis, const hn_common *common) {
+    return axis->optimum.variance + axis->jump +
+           axis->optimum.drift * (common->now - axis->visited_at);
+}
+
+/* The second probe of a first visit goes where the optimum is likely to be, which costs least. */
+static double step_downhill(const hn_axis *axis, const hn_common *common) {
+    const hn_probe *first = &axis->first;
+    double newton = fabs(first->slope) / (typical_curvature(common) + LIMP);
+    double move = fmax(fmin(newton, REACH), fmax(first->width, 2 * axis->grain));
+    double downhill = first->center - copysign(move, first->slope), edge = 1 - first->width;
+    bool fits = fabs(hn_clamp(downhill, -edge, edge) - first->center) >= first->width / 2;
+    return fits ? downhill : first->center + copysign(first->width, first->slope);
+}
+
+hn_probe hn_axis_plan(const hn_axis *axis, const hn_common *common, double here,
+                      hn_random *random) {
+    if (axis->suspect.width > 0) return axis->suspect;
+    /* Widths vary a little, so that the rounding of costs is not the same error each time. */
+    double dither = 2 * hn_random_uniform(random) - 1;
+    double width = axis->width * (1 + 0.16 * dither), center = here;
+    bool paired = needs_curvature(axis), second = axis->first.width > 0;
+    if (paired) width = fmax(width, axis->check_width);
+    width = second ? axis->first.width : fmin(fmax(width, axis->grain), 1);
+    if (axis->visits == 0) {
+        if (second) center = step_downhill(axis, common);
+    } else if (paired) {
+        double shift = fmin(fmax(SHIFT * width, axis->grain), 1 - width), edge = 1 - width - shift;
+        center = hn_clamp(here, -edge, edge);
+        center +=
+            copysign(shift, second ? center - axis->first.center : hn_random_uniform(random) - 0.5);
+    }
+    return (hn_probe){.center = hn_clamp(center, width - 1, 1 - width), .width = width};
+}
+
+static double surprise_of(const hn_axis *axis, const hn_common *common, hn_probe probe) {
+    return probe.slope - axis->stiffness * (probe.center - hn_axis_target(axis, common));
+}
+
+/* False if the probe must be taken again. Of two, the one that surprises less is believed. */
+static bool confirm(hn_axis *axis, const hn_common *common, hn_probe *probe, double here) {
+    double surprise = surprise_of(axis, common, *probe);
+    if (axis->suspect.width > 0) {
+        if (fabs(surprise_of(axis, common, axis->suspect)) < fabs(surprise)) *probe = axis->suspect;
+        axis->suspect.width = 0;
+        return true;
+    }
+    if (axis->visits == 0 || common->gauge.noise == 0) return true;
+    double expected = slope_variance(common, probe->width) +
+                      hn_square(axis->stiffness) * optimum_variance(axis, common) +
+                      axis->doubt * hn_square(probe->center - here);
+    if (hn_square(surprise) < 11 * fmax(expected, axis->residual2)) return true;
+    axis->suspect = *probe;
+    return false;
+}
+
+/* Most regret is paid before every axis has had its first visit, so those visits must be quick. An
+ * axis makes do with the others' curvature unless the error that this may leave, for a whole sweep,
+ * costs more than keeping the remaining axes waiting for one round. */
+static bool borrow_curvature(hn_axis *axis, hn_common *common, double slope) {
+    common->sloped++;
+    common->slope_squares += slope * slope;
+    if (common->curved < 2) return false;
+    double typical = typical_curvature(common), mean = common->curvature_sum / common->curved;
+    axis->reach = hn_clamp(0.57 * fabs(slope) / (typical + LIMP), axis->reach, 2);
+    double spread =
+        fmax(typical * typical - mean * mean, 0) + typical * typical / common->curved / 3;
+    double error = spread / (fmax(typical * typical, slope * slope) + LIMP * LIMP);
+    double waiting = (common->axes - common->sloped + 1) * common->slope_squares / common->sloped;
+    if (1.5 * common->axes * slope * slope * error >= waiting) return false;
+    axis->curvature = typical;
+    axis->doubt = hn_square(0.6 * typical);
+    return true;
+}
+
+/* A scalar Kalman filter, which starts afresh when a measurement contradicts it. */
+static void measure_curvature(hn_axis *axis, hn_common *common, hn_probe one, hn_probe other) {
+    double apart = one.center - other.center;
+    if (fabs(apart) < one.width / 10) return;
+    double measured = (one.slope - other.slope) / apart, miss = measured - axis->curvature;
+    double drifted = 0.18 * axis->residual2 / common->axes;
+    double variance = (2 * slope_variance(common, one.width) + drifted) / hn_square(apart);
+    variance += LIMP * LIMP;
+    bool first = axis->visits == 1,
+         contradicted = !first && miss * miss > 7 * (axis->doubt + variance);
+    if (contradicted) axis->doubt = miss * miss / 4;
+    axis->check_at = axis->visits + 1 + (contradicted ? 0 : fmin(axis->visits, CHECK_EVERY));
+    axis->check_width = 0;
+    double gain = first ? 1 : axis->doubt / (axis->doubt + variance);
+    axis->curvature += gain * miss;
+    axis->doubt = gain * variance;
+    if (!first) return;
+    common->curved++;
+    common->curvature_sum += measured;
+    common->curvature_squares += measured * measured;
+}
+
+/* The move to a reading, cut down to the trust region. That doubles while moves run into it in one
+ * direction, and otherwise closes in on them. Noise is let through, to be averaged without bias. */
+static double trusted_move(hn_axis *axis, double move, double expected, double leeway) {
+    if (axis->visits > 1 && move * move > 16 * expected) axis->reach = fmax(axis->reach, REACH);
+    double limit = axis->reach + leeway;
+    bool pressing = fabs(move) > limit && move * axis->last_move >= 0;
+    double closer = hn_clamp(2 * fabs(move), 0.7 * axis->reach, axis->reach);
+    axis->reach = pressing ? fmin(2 * limit, 2.2 * REACH) : fmin(closer, REACH);
+    axis->last_move = move;
+    return hn_clamp(move, -limit, limit);
+}
+
+/* A wider probe costs more, and lets in less noise. Beyond a bound it costs more still. */
+static double best_width(const hn_axis *axis, const hn_common *common, double outside) {
+    double speed = axis->interval * axis->optimum.gain, stiffness = axis->stiffness;
+    double against_noise = 0.67 * sqrt(speed * hn_gauge_variance(&common->gauge)) / stiffness;
+    double against_kinks = 0.011 * speed * (axis->residual2 / stiffness / stiffness);
+    double square = fmax(against_noise, against_kinks);
+    double beyond = fmax(fabs(axis->optimum.level) - 1, outside);
+    return hn_clamp(square / (sqrt(square) + 2 * beyond + LIMP), NARROWEST, WIDEST);
+}
+
+/* Ends a visit, whose `count` probes `probe` sums up. */
+static void conclude(hn_axis *axis, hn_common *common, hn_probe probe, double count, double here) {
+    bool first = axis->visits == 1;
+    double time = common->now - (count - 1) / 2, elapsed = fmax(time - axis->visited_at, 0.5);
+    double predicted = axis->optimum.level + axis->optimum.trend * elapsed;
+    double rate = fmax(0.15, 1 / axis->visits), curvature = fmax(axis->curvature, 0);
+    double noise2 = slope_variance(common, probe.width) / count, offset = probe.center - here;
+    if (hn_square(probe.slope) > 16 * noise2 || hn_square(curvature) > 5 * axis->doubt) {
+        common->heard_at = common->now;
+    }
+
+    /* Where the cost is flat or concave, a Newton step would leave the space. */
+    axis->steepness2 += rate * (hn_square(probe.slope - curvature * offset) - axis->steepness2);
+    double stiffness = axis->stiffness =
+        fmax(curvature + 0.2 * sqrt(axis->doubt), 1.1 * sqrt(axis->steepness2)) + LIMP;
+    double move = probe.center - probe.slope / stiffness - predicted,
+           per2 = 1 / hn_square(stiffness);
+    axis->residual2 += rate * (hn_square(stiffness * move) - axis->residual2);
+    axis->blur = (noise2 + 0.035 * axis->residual2) * per2 + 1e-14;
+    if (!first) axis->blur += fmin(axis->doubt * per2, 1) * offset * offset;
+    axis->blur = fmin(axis->blur, 1e12);
+
+    double expected = axis->blur + axis->optimum.variance + axis->optimum.drift * elapsed;
+    double leeway = 2.2 * sqrt(noise2) / stiffness + (first ? fabs(offset) : 0);
+    hn_reading reading = {.elapsed = elapsed,
+                          .horizon = common->axes,
+                          .jump = axis->jump,
+                          .value = predicted + move,
+                          .trusted = predicted + trusted_move(axis, move, expected, leeway),
+                          .variance = axis->blur,
+                          .leftover = first ? 0.02 : 0, /* the noise is still barely known */
+                          .judges = fabs(predicted) < 1 && stiffness > 2 * LIMP};
+    hn_bank_read(&axis->optimum, common->weights, &reading);
+    axis->jump = 0;
+    axis->doubt += hn_square(0.005 * stiffness);
+    axis->interval += first ? common->axes : fmax(0.3, rate) * (elapsed - axis->interval);
+    axis->visited_at = time;
+}
+
+/* The mean of two probes. In a first visit the second is nearer the optimum, so it counts more. */
+static hn_probe blend(hn_probe one, hn_probe other, double share) {
+    return (hn_probe){.center = one.center + share * (other.center - one.center),
+                      .width = other.width,
+                      .slope = one.slope + share * (other.slope - one.slope)};
+}
+
+void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here, double outside) {
+    if (!confirm(axis, common, &probe, here)) return;
+    hn_probe first = axis->first;
+    bool paired = first.width > 0;
+    if (!paired && needs_curvature(axis) &&
+        !(axis->visits == 0 && borrow_curvature(axis, common, probe.slope))) {
+        axis->first = probe;
+        return;
+    }
+    axis->first.width = 0;
+    axis->visits++;
+    if (paired) {
+        measure_curvature(axis, common, first, probe);
+        probe = blend(first, probe, axis->visits == 1 ? 0.75 : 0.5);
+    }
+    conclude(axis, common, probe, 1 + paired, here);
+    bool flat = axis->stiffness <= 2 * LIMP;
+    axis->width = flat ? fmin(2 * axis->width, 0.9) : best_width(axis, common, outside);
+    if (flat) axis->check_at = 0;
+}

@@ -1,0 +1,69 @@
+/* What the default tuner knows of one axis, in units where the axis runs from -1 to 1.
+ *
+ * A probe measures the slope between two points. Divided by the curvature, the slope is a noisy
+ * reading of where the axis's optimum lies, and a bank of filters follows the readings. A visit is
+ * one probe, or two side by side when the curvature needs measuring. A probe that surprises is
+ * taken again, in case it was an outlier. */
+#ifndef HN_TUNE_AXIS_H
+#define HN_TUNE_AXIS_H
+
+#include "kernel/random.h"
+#include "tune/bank.h"
+#include "tune/gauge.h"
+
+#define HN_FIRST_WIDTH 0.2
+
+/* These hold doubles only, so that they are saved as arrays. */
+typedef struct {
+    double center, width, slope; /* a width of 0 means that there is no probe */
+} hn_probe;
+
+typedef struct {
+    hn_bank optimum;
+    double jump; /* variance that a change of the system has added to the optimum */
+    double visits, visited_at, asked_at, interval;
+    double width, grain;          /* of a probe: the best, and the least possible */
+    double curvature, doubt;      /* and its variance */
+    double check_at, check_width; /* the visit that measures it again, and at least how widely */
+    double stiffness;             /* what slopes are divided by: the curvature, made safe */
+    double steepness2, residual2; /* mean squares: of the slope, and of its surprise */
+    double blur;                  /* the variance of the last reading */
+    double reach, last_move;      /* the trust region, and the move that last tested it */
+    hn_probe first, suspect;      /* of a visit that is under way */
+} hn_axis;
+
+/* What the axes have in common. */
+typedef struct {
+    hn_gauge gauge;
+    double weights[HN_FILTERS];
+    double axes, now; /* `now` counts the rounds learned from */
+    double heard_at;  /* when a probe last found more than noise */
+    /* Sums over first visits, from which the axes still to come borrow. */
+    double curved, curvature_sum, curvature_squares, sloped, slope_squares;
+} hn_common;
+
+void hn_axis_start(hn_axis *axis, double at);
+
+/* Where the optimum is now thought to be. It may lie beyond a bound. */
+static inline double hn_axis_target(const hn_axis *axis, const hn_common *common) {
+    double elapsed = common->now - axis->visited_at, most = 3 * common->axes;
+    return axis->optimum.level + axis->optimum.trend * (elapsed < most ? elapsed : most);
+}
+
+static inline bool hn_axis_is_mid_visit(const hn_axis *axis) {
+    return axis->first.width > 0 || axis->suspect.width > 0;
+}
+
+/* The next probe, for a tuner that stands at `here`. */
+hn_probe hn_axis_plan(const hn_axis *axis, const hn_common *common, double here, hn_random *random);
+
+/* Learns from a probe. `outside` is how far the targets lie outside a set that is not a box. */
+void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here, double outside);
+
+/* Counts a first visit as done, for an axis along which nothing but noise was seen. */
+void hn_axis_pass_over(hn_axis *axis, const hn_common *common);
+
+/* Prepares for an optimum that has jumped, by an unknown amount of this variance. */
+void hn_axis_unsettle(hn_axis *axis, double variance);
+
+#endif

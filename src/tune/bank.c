@@ -1,0 +1,98 @@
+#include "tune/bank.h"
+
+#include "tune/space.h"
+
+/* Before any reading, the number is thought to lie within about 0.3 of where it starts. */
+#define PRIOR_VARIANCE 0.085
+/* The weight that each reading spreads evenly, so that no filter is ever ruled out. */
+#define SHARE 0.002
+/* A level may pass the bounds at -1 and 1, so that noise does not pull it off one. */
+#define FARTHEST 2.0
+
+typedef struct {
+    double walk;           /* the variance that a round adds to the level */
+    double trend_variance; /* in the long run */
+    double fading;         /* the share of the trend that a round takes away */
+} drift_model;
+
+#define WALK(slowdown)                                                                             \
+    { .walk = 3e-3 / (slowdown) }
+/* A swing of about 0.2 either way, which turns by a radian in this many rounds. */
+#define TREND(rounds)                                                                              \
+    { .trend_variance = 0.035 / (rounds) / (rounds), .fading = 0.4 / (rounds) }
+
+static const drift_model models[HN_FILTERS] = {
+    WALK(1),     WALK(6),      WALK(36),      WALK(216),   WALK(1296), WALK(7776),
+    WALK(46656), WALK(279936), WALK(1679616), WALK(1e7),   TREND(33),  TREND(100),
+    TREND(300),  TREND(900),   TREND(2700),   TREND(8100),
+};
+
+void hn_bank_move(hn_bank *bank, double level) {
+    for (size_t k = 0; k < HN_FILTERS; k++) {
+        bank->filters[k].level = level;
+        bank->filters[k].trend = 0;
+    }
+    bank->level = level;
+    bank->trend = 0;
+}
+
+void hn_bank_start(hn_bank *bank, double level) {
+    *bank = (hn_bank){.variance = PRIOR_VARIANCE};
+    for (size_t k = 0; k < HN_FILTERS; k++) {
+        bank->filters[k].level_variance = PRIOR_VARIANCE;
+        bank->filters[k].trend_variance = models[k].trend_variance / 8;
+    }
+    hn_bank_move(bank, level);
+}
+
+static void predict(hn_filter *f, const drift_model *model, const hn_reading *reading) {
+    double kept = 1 / (1 + model->fading * reading->elapsed), time = reading->elapsed * sqrt(kept);
+    double renewed = model->trend_variance * (1 - kept * kept);
+    f->level += f->trend * time;
+    f->trend *= kept;
+    f->level_variance += time * (2 * f->covariance + time * (f->trend_variance + renewed / 3)) +
+                         model->walk * reading->elapsed + reading->jump;
+    f->covariance = kept * (f->covariance + time * f->trend_variance) + renewed * time / 2;
+    f->trend_variance = kept * kept * f->trend_variance + renewed;
+}
+
+/* Student's density with seven degrees of freedom, so that one outlier settles nothing. */
+static double likelihood(const hn_filter *f, const hn_reading *reading) {
+    double variance = f->level_variance + reading->variance;
+    double tail = 1 + hn_square(reading->value - f->level) / (7 * variance);
+    return 1 / (hn_square(tail * tail) * sqrt(variance));
+}
+
+/* Returns the gain. */
+static double correct(hn_filter *f, const hn_reading *reading) {
+    double precision = 1 / (f->level_variance + reading->variance);
+    double gain = f->level_variance * precision, trend_gain = f->covariance * precision;
+    double surprise = reading->trusted - f->level;
+    f->level = hn_clamp(f->level + gain * surprise, -FARTHEST, FARTHEST);
+    f->trend = fabs(f->level) > 1 ? 0 : f->trend + trend_gain * surprise;
+    f->trend_variance = fabs(f->trend_variance - trend_gain * f->covariance);
+    f->covariance *= 1 - gain;
+    f->level_variance = fabs(f->level_variance * (1 - gain)) + reading->leftover;
+    return gain;
+}
+
+void hn_bank_read(hn_bank *bank, double weights[HN_FILTERS], const hn_reading *reading) {
+    double gains[HN_FILTERS], total = 0;
+    for (size_t k = 0; k < HN_FILTERS; k++) {
+        predict(&bank->filters[k], &models[k], reading);
+        if (reading->judges) weights[k] *= likelihood(&bank->filters[k], reading);
+        total += weights[k];
+        gains[k] = correct(&bank->filters[k], reading);
+    }
+    bank->level = bank->trend = bank->variance = bank->drift = bank->gain = 0;
+    for (size_t k = 0; k < HN_FILTERS; k++) {
+        const hn_filter *f = &bank->filters[k];
+        double weight = weights[k] = (1 - SHARE) / total * weights[k] + SHARE / HN_FILTERS;
+        bank->level += weight * f->level;
+        bank->trend += weight * f->trend;
+        bank->variance += weight * f->level_variance;
+        bank->drift +=
+            weight * (models[k].walk + 2 * f->covariance + f->trend_variance * reading->horizon);
+        bank->gain += weight * gains[k];
+    }
+}

@@ -1,0 +1,43 @@
+/* Follows one moving number with a bank of Kalman filters, each of which assumes another speed of
+ * drift. Fixed-share Hedge on their log-likelihoods mixes them, with weights that all axes share.
+ */
+#ifndef HN_TUNE_BANK_H
+#define HN_TUNE_BANK_H
+
+#include <stdbool.h>
+
+/* Random walks, and then smooth trends. */
+enum { HN_WALKS = 10, HN_FILTERS = 16 };
+
+/* These hold doubles only, so that they are saved as arrays. */
+typedef struct {
+    double level, trend; /* the trend is per round */
+    double level_variance, covariance, trend_variance;
+} hn_filter;
+
+typedef struct {
+    hn_filter filters[HN_FILTERS];
+    double level, trend, variance; /* of the mixture */
+    double drift;                  /* the variance that a round adds */
+    double gain;                   /* the share of the last surprise that was followed */
+} hn_bank;
+
+typedef struct {
+    double elapsed;  /* rounds since the last reading */
+    double horizon;  /* rounds until the next, roughly */
+    double jump;     /* variance added since then, beyond the drift */
+    double value;    /* the filters are judged on this, */
+    double trusted;  /* but move towards this */
+    double variance; /* of the value */
+    double leftover; /* variance that remains however exact the reading was */
+    bool judges;     /* whether it says anything about the speed of drift */
+} hn_reading;
+
+void hn_bank_start(hn_bank *bank, double level);
+
+/* Moves every filter to `level`, at rest. */
+void hn_bank_move(hn_bank *bank, double level);
+
+void hn_bank_read(hn_bank *bank, double weights[HN_FILTERS], const hn_reading *reading);
+
+#endif

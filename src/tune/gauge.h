@@ -1,0 +1,28 @@
+/* What the costs themselves say about the measurements: how noisy they are, how coarsely they are
+ * rounded, and whether the system has just changed. */
+#ifndef HN_TUNE_GAUGE_H
+#define HN_TUNE_GAUGE_H
+
+#include <stdbool.h>
+
+enum { HN_GAUGE_WINDOW = 32 };
+
+/* Doubles only, so that it is saved as an array. It starts as zeros. */
+typedef struct {
+    double gaps[HN_GAUGE_WINDOW]; /* between two measurements of one point, newest first */
+    double repeats;
+    double noise;   /* the standard deviation of one measurement, outliers aside */
+    double quantum; /* the smallest difference seen within a pair */
+    double ties;    /* pairs of different points that cost exactly the same */
+    double rounds, level, level_spread;
+    double rise; /* of the last round above the level, if it was out of the ordinary */
+} hn_gauge;
+
+/* Takes in any round. If this is the second in a row to cost far more than usual, it returns by how
+ * much, and otherwise 0. */
+double hn_gauge_observe(hn_gauge *gauge, double cost_a, double cost_b, bool same_point);
+
+/* Of one measurement, rounding included. It errs upwards while there are few repeats. */
+double hn_gauge_variance(const hn_gauge *gauge);
+
+#endif

@@ -1,0 +1,62 @@
+#include "tune/space.h"
+
+#include <string.h>
+
+void hn_space_visit(void *self, hn_visitor *v) {
+    hn_space *space = self;
+    hn_visit_scratch(v, &space->center, space->dim, sizeof(double));
+    if (!space->set) {
+        hn_visit_scratch(v, &space->sides, space->dim, sizeof(hn_side));
+        return;
+    }
+    hn_visit_scratch(v, &space->point, space->dim, sizeof(double));
+    hn_visit_scratch(v, &space->nearest, space->dim, sizeof(double));
+    hn_visit_scratch(v, &space->scaled, space->dim, sizeof(double));
+    hn_visit_scratch(v, &space->work, space->set->work_size, 1);
+}
+
+hn_status hn_space_place(hn_space *space, const double *at, double *point, hn_error *error) {
+    if (space->set) {
+        hn_convex_place(space, at, space->point);
+        return space->set->type->project(space->set, space->point, point, space->work, error);
+    }
+    if (space->axes < space->dim) memcpy(point, space->center, space->dim * sizeof *point);
+    for (size_t i = 0; i < space->axes; i++) {
+        point[space->sides[i].index] = hn_side_value(&space->sides[i], at[i]);
+    }
+    return HN_OK;
+}
+
+void hn_space_locate(const hn_space *space, const double *point, double *at) {
+    if (space->set) {
+        hn_convex_locate(space, point, at);
+        return;
+    }
+    for (size_t i = 0; i < space->axes; i++) {
+        at[i] = hn_side_locate(&space->sides[i], point[space->sides[i].index]);
+    }
+}
+
+hn_status hn_space_project(hn_space *space, double factor, const double *at, double *nearest,
+                           hn_error *error) {
+    if (!space->set) {
+        for (size_t i = 0; i < space->axes; i++) {
+            double edge = factor * space->sides[i].half;
+            nearest[i] = hn_clamp(at[i], -edge, edge);
+        }
+        return HN_OK;
+    }
+    for (size_t i = 0; i < space->axes; i++) space->scaled[i] = at[i] / factor;
+    HN_TRY(hn_space_place(space, space->scaled, space->nearest, error));
+    hn_convex_locate(space, space->nearest, nearest);
+    for (size_t i = 0; i < space->axes; i++) nearest[i] *= factor;
+    return HN_OK;
+}
+
+hn_status hn_space_contains(hn_space *space, const double *at, double tolerance, bool *inside,
+                            hn_error *error) {
+    HN_TRY(hn_space_place(space, at, space->nearest, error));
+    hn_kernel->blend(space->point, 1, space->point, -1, space->nearest, space->dim);
+    *inside = hn_norm(space->point, space->dim) <= tolerance * space->unit;
+    return HN_OK;
+}

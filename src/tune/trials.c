@@ -1,0 +1,139 @@
+/* Asking and telling: the open trials, and what every method's round has in common. */
+#include "tune/tuner.h"
+
+#include <hannan/learner.h>
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Room for open trials is reserved at the start: 4096 of them, or fewer if the points are long. */
+enum { MOST_OPEN = 4096, LEAST_OPEN = 64, RESERVED_COORDINATES = 1 << 22, RECENT_ROUNDS = 10 };
+
+static size_t trial_length(const hn_tuner *tuner) {
+    return sizeof(hn_trial) / sizeof(double) + 2 * tuner->dim;
+}
+
+static hn_trial *trial_at(const hn_tuner *tuner, size_t index) {
+    return (hn_trial *)(tuner->trials + index * trial_length(tuner));
+}
+
+void hn_visit_trials(hn_tuner *tuner, hn_visitor *v) {
+    hn_visit_count(v, "asked", &tuner->asked);
+    hn_visit_count(v, "rounds", &tuner->rounds);
+    hn_visit_count(v, "failed", &tuner->failed);
+    hn_visit_flag(v, "overlapped", &tuner->overlapped);
+    hn_visit_real(v, "recent_cost", &tuner->recent_cost);
+    if (v->mode == HN_ALLOCATING) {
+        double fitting = RESERVED_COORDINATES / (double)tuner->dim;
+        tuner->capacity = (size_t)hn_clamp(fitting, LEAST_OPEN, MOST_OPEN);
+    }
+    hn_visit_scratch(v, &tuner->trials, tuner->capacity * trial_length(tuner), sizeof(double));
+    hn_visit_size(v, "open", &tuner->open, tuner->capacity);
+    hn_visit_reals(v, "trials", &tuner->trials, tuner->open * trial_length(tuner));
+    for (size_t i = 0; v->mode == HN_LOADING && i < tuner->open; i++) {
+        const hn_trial *trial = trial_at(tuner, i);
+        hn_visit_require(v, "trials",
+                         trial->id >= 1 && trial->id < 0x1p53 && trial->purpose >= 0 &&
+                             trial->purpose < 256 && trial->axis >= 0 && trial->span >= 1 &&
+                             trial->axis + trial->span <= (double)tuner->space.axes);
+    }
+}
+
+uint64_t hn_tuner_open_trial(const hn_tuner *tuner, size_t index, double *a, double *b) {
+    if (index >= tuner->open) return 0;
+    const hn_trial *trial = trial_at(tuner, index);
+    memcpy(a, trial->points, tuner->dim * sizeof *a);
+    memcpy(b, trial->points + tuner->dim, tuner->dim * sizeof *b);
+    return (uint64_t)trial->id;
+}
+
+hn_status hn_tuner_ask(hn_tuner *tuner, uint64_t *id, double *a, double *b, hn_error *error) {
+    if (tuner->open == tuner->capacity) {
+        return HN_FAIL(error, HN_BAD_VALUE,
+                       "%zu trials are open, which is the limit: tell their costs, or NaN for "
+                       "those that were given up",
+                       tuner->open);
+    }
+    hn_trial *trial = trial_at(tuner, tuner->open);
+    *trial = (hn_trial){.id = (double)(tuner->asked + 1), .span = 1};
+    hn_random random = {.seed = tuner->options.seed, .round = tuner->asked};
+    HN_TRY(tuner->method->propose(tuner, &random, trial, tuner->a, tuner->b, error));
+    HN_TRY(hn_space_place(&tuner->space, tuner->a, trial->points, error));
+    HN_TRY(hn_space_place(&tuner->space, tuner->b, trial->points + tuner->dim, error));
+    tuner->asked++;
+    tuner->overlapped |= tuner->open > 0;
+    if (tuner->method->opened) tuner->method->opened(tuner, trial);
+    *id = hn_tuner_open_trial(tuner, tuner->open++, a, b);
+    return HN_OK;
+}
+
+/* The index is `open` for a trial that has been closed. */
+static hn_status find_trial(const hn_tuner *tuner, uint64_t id, size_t *index, hn_error *error) {
+    *index = 0;
+    if (id == 0 && tuner->open == 0) {
+        return HN_FAIL(error, HN_BAD_VALUE, "no trial is open: ask for one first");
+    }
+    if (id == 0 && tuner->open > 1) {
+        return HN_FAIL(error, HN_BAD_VALUE, "%zu trials are open, so the trial must be named",
+                       tuner->open);
+    }
+    if (id > tuner->asked) {
+        return HN_FAIL(error, HN_BAD_VALUE,
+                       "the trial is %" PRIu64 ", but only %" PRIu64 " have been asked for", id,
+                       tuner->asked);
+    }
+    while (id && *index < tuner->open && trial_at(tuner, *index)->id != (double)id) ++*index;
+    return HN_OK;
+}
+
+static hn_status learn(hn_tuner *tuner, const hn_trial *trial, double cost_a, double cost_b,
+                       hn_error *error) {
+    double sign = tuner->options.maximize ? -1 : 1;
+    HN_TRY(tuner->method->learn(tuner, trial, sign * cost_a, sign * cost_b, error));
+    double earlier = tuner->rounds++ ? tuner->recent_cost : 0;
+    double count = tuner->rounds < RECENT_ROUNDS ? (double)tuner->rounds : RECENT_ROUNDS;
+    tuner->recent_cost = earlier + ((cost_a + cost_b) / 2 - earlier) / count;
+    return HN_OK;
+}
+
+hn_status hn_tuner_tell(hn_tuner *tuner, uint64_t id, double cost_a, double cost_b, hn_told *told,
+                        hn_error *error) {
+    size_t index;
+    HN_TRY(find_trial(tuner, id, &index, error));
+    bool measured = fabs(cost_a) <= HN_MAX_COST && fabs(cost_b) <= HN_MAX_COST;
+    if (told) *told = index == tuner->open ? HN_REPEATED : measured ? HN_LEARNED : HN_SKIPPED;
+    if (index == tuner->open) return HN_OK;
+    hn_trial *trial = trial_at(tuner, index);
+    if (measured) {
+        HN_TRY(learn(tuner, trial, cost_a, cost_b, error));
+    } else {
+        if (tuner->method->skip) tuner->method->skip(tuner, trial);
+        tuner->failed++;
+    }
+    size_t later = --tuner->open - index;
+    memmove(trial, trial_at(tuner, index + 1), later * trial_length(tuner) * sizeof(double));
+    return HN_OK;
+}
+
+hn_status hn_tuner_best(hn_tuner *tuner, double *point, hn_error *error) {
+    HN_TRY(tuner->method->best(tuner, tuner->a, error));
+    return hn_space_place(&tuner->space, tuner->a, point, error);
+}
+
+hn_tuner_summary hn_tuner_summarize(const hn_tuner *tuner) {
+    return (hn_tuner_summary){.rounds = tuner->rounds,
+                              .failed = tuner->failed,
+                              .open = tuner->open,
+                              .cost = tuner->recent_cost,
+                              .noise = tuner->method->noise ? tuner->method->noise(tuner) : NAN};
+}
+
+hn_status hn_tuner_bound(const hn_tuner *tuner, const hn_losses *losses, uint64_t rounds,
+                         double *bound, hn_error *error) {
+    hn_losses checked = *losses;
+    HN_TRY(hn_fields_check(hn_losses_fields(), &checked, error));
+    bool proved =
+        tuner->method->bound && !tuner->space.has_integers && !tuner->overlapped && !tuner->failed;
+    *bound = proved ? tuner->method->bound(tuner, &checked, (double)rounds) : NAN;
+    return HN_OK;
+}

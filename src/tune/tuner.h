@@ -1,0 +1,88 @@
+/* What a tuning method must provide, and what the tuner keeps for all of them. */
+#ifndef HN_TUNE_TUNER_H
+#define HN_TUNE_TUNER_H
+
+#include "tune/space.h"
+
+/* An open trial. It holds doubles only, so that the open trials are saved as one array. */
+typedef struct {
+    double id;
+    /* The method's notes. The trial moves `span` axes from `axis` on, and `width` is the signed
+     * distance from `center` to the first point. */
+    double purpose, axis, span, center, width;
+    double points[]; /* the user's two points, one after the other */
+} hn_trial;
+
+typedef struct {
+    const char *name;
+    size_t size; /* of its own struct, which the tuner allocates as zeros */
+    /* Whether a box is scaled to the cube, and any other set to the ball. */
+    bool to_cube, to_ball;
+    /* Checks and completes the options, allocates, and begins at the coordinates given. */
+    hn_status (*start)(hn_tuner *tuner, const double *at, hn_error *error);
+    hn_visit *visit;
+    /* Writes two sets of coordinates and the trial's notes, and changes no state. */
+    hn_status (*propose)(hn_tuner *tuner, hn_random *random, hn_trial *trial, double *a, double *b,
+                         hn_error *error);
+    void (*opened)(hn_tuner *tuner, const hn_trial *trial); /* optional */
+    /* Costs are to be minimised. A failure changes nothing. */
+    hn_status (*learn)(hn_tuner *tuner, const hn_trial *trial, double cost_a, double cost_b,
+                       hn_error *error);
+    void (*skip)(hn_tuner *tuner, const hn_trial *trial); /* optional */
+    hn_status (*best)(hn_tuner *tuner, double *at, hn_error *error);
+    double (*noise)(const hn_tuner *tuner);                                         /* optional */
+    double (*bound)(const hn_tuner *tuner, const hn_losses *losses, double rounds); /* optional */
+} hn_tuning_method;
+
+extern const hn_tuning_method hn_auto_tuning, hn_meta_tuning, hn_two_point_tuning;
+
+struct hn_tuner {
+    size_t dim;
+    hn_tuner_options options;
+    hn_set *set; /* NULL with named parameters */
+    uint64_t fingerprint;
+    double *start; /* NaN where none was given */
+
+    /* Named parameters, and the form in which they are saved. */
+    hn_parameter *parameters;
+    double *ranges;
+    hn_bytes names;
+
+    hn_space space;
+    const hn_tuning_method *method;
+    void *own;
+
+    uint64_t asked, rounds, failed;
+    bool overlapped; /* two trials have been open at once */
+    double recent_cost;
+    size_t open, capacity;
+    double *trials; /* the open ones, oldest first */
+    double *a, *b;  /* coordinates, for any call to use */
+};
+
+/* Checks the options and picks the method. */
+hn_status hn_tuner_resolve(hn_tuner *tuner, hn_error *error);
+
+/* Refuses any option given after the one named, in the order of the table. */
+hn_status hn_refuse_options_after(const hn_tuner *tuner, const char *last, hn_error *error);
+
+/* The saved form of the parameters, and the reverse, which also checks them. */
+hn_status hn_pack_parameters(hn_tuner *tuner, const hn_parameter *parameters, hn_error *error);
+hn_status hn_unpack_parameters(hn_tuner *tuner, hn_error *error);
+void hn_visit_parameters(hn_tuner *tuner, hn_visitor *v);
+
+void hn_visit_trials(hn_tuner *tuner, hn_visitor *v);
+
+/* What the two descent methods share (descent.c). They keep to the space shrunk by a factor, so
+ * that a probe of length delta stays inside. */
+
+/* Refuses a delta that is not below `room`, and gives the factor. */
+hn_status hn_shrink_factor(const hn_tuner *tuner, double room, double *factor, hn_error *error);
+
+/* Moves axis `i` of `a` up by `width`, and of `b` down, or far enough for an integer to change. */
+void hn_probe_axis(const hn_space *space, size_t i, double width, double *a, double *b);
+
+/* Copies `at`, but puts what has reached a side of the shrunk box on the side of the real one. */
+void hn_recommend(const hn_space *space, double factor, const double *at, double *best);
+
+#endif
