@@ -4,9 +4,12 @@ river is given its rows as ready dicts, and models that only read a column. It i
 `learn_one` alone, which also forecasts. Its rule differs, so the answers are not compared.
 """
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from river import base, ensemble
 
 import hannan as hn
@@ -60,3 +63,27 @@ def races() -> Iterator[Race]:
     yield race("auto", 100, 2)
     yield race("auto", 1000, 5)
     yield race("auto", 10, 2, whole=False)
+
+
+def accuracy(folder: Path) -> None:
+    """Prints the table of docs/combine-rules.md: mean losses over those of opera's MLpol."""
+    rules = [{"rule": rule} for rule in ("auto", "gaussian", "hedge", "mlpol", "boa", "mean")]
+    rules.insert(1, {"correct_bias": True})
+    scores = pd.read_csv(folder / "baselines.csv").query("rule == 'MLpol'")
+    for kind, quantile, power in (("rmse", None, 2), ("pinball0.9", 0.9, 1)):
+        table = {}
+        for row in scores[scores.loss == kind].itertuples():
+            frame = pd.read_csv(folder / f"{row.dataset}.csv")
+            values = frame.iloc[:, 1:].to_numpy(float)
+            totals = np.zeros(len(rules))
+            for part in (values[k :: row.stride] for k in range(row.stride)):
+                runs = [hn.combine(part[:, 1:], part[:, 0], quantile=quantile, **r) for r in rules]
+                totals += [run.summary.loss * run.summary.rounds for run in runs]
+            table[row.dataset] = totals / len(values) / row.score**power
+        table["**Geometric mean**"] = np.exp(np.log(list(table.values())).mean(axis=0))
+        for name, ratios in table.items():
+            print(f"| {name} | {' | '.join(f'{ratio:.3f}' for ratio in ratios)} |")
+
+
+if __name__ == "__main__":
+    accuracy(Path(os.environ["HANNAN_DATA"]) / "forecasts")

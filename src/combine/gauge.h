@@ -27,8 +27,8 @@ static inline hn_reading hn_gauge_read(hn_gauge *gauge, double size, double leap
         gauge->peak *= leap;
         return reading;
     }
-    /* Nothing came before the first round, so the second is its judge. */
-    if (gauge->rounds == 2 && gauge->peak > leap * size) {
+    /* Nothing came before the first round, so the second is its judge, and a lenient one. */
+    if (gauge->rounds == 2 && gauge->peak > 10 * leap * size) {
         *gauge = (hn_gauge){.rounds = 2, .peak = leap * size};
         reading.keep = 0;
     }

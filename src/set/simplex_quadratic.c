@@ -30,11 +30,14 @@ static inline void enter(face *f, size_t i) {
     double *restrict column = f->spare, *restrict upper = f->upper;
     double pivot = row[i];
     for (size_t j = 0; j < k; j++) {
-        double entry = row[member(f, j)];
-        for (size_t l = 0; l < j; l++) {
-            entry -= column[l] * upper[l * n + j];
+        /* Two running sums, so that neither waits for the other. */
+        double entry = row[member(f, j)], odd = j % 2 ? column[0] * upper[j] : 0;
+        for (size_t l = j % 2; l < j; l += 2) {
+            odd += column[l] * upper[l * n + j];
+            entry -= column[l + 1] * upper[(l + 1) * n + j];
             SCALAR;
         }
+        entry -= odd;
         column[j] = entry;
         upper[j * n + k] = entry * f->inverse[j];
         pivot -= entry * upper[j * n + k];
@@ -129,17 +132,19 @@ static size_t advance(const face *f, double *w) {
 
 /* The coordinate off the face along which the objective falls fastest, or n if none does. */
 static size_t steepest(const face *f, const double *w, double slope) {
-    size_t best = f->n;
+    const size_t n = f->n;
+    if (f->size == n) return n;
+    double *restrict gradient = f->spare;
+    for (size_t i = 0; i < n; i++) gradient[i] = -linear_term(f, i);
+    for (size_t j = 0; j < f->size; j++) {
+        const double *restrict row = f->a + member(f, j) * n, weight = f->point[j];
+        for (size_t i = 0; i < n; i++) gradient[i] += weight * row[i];
+    }
+    size_t best = n;
     double least = slope - 8 * DBL_EPSILON * fabs(slope);
-    for (size_t i = 0; i < f->n; i++) {
-        if (w[i] > 0) continue;
-        double gradient = -linear_term(f, i);
-        for (size_t j = 0; j < f->size; j++) {
-            gradient += f->a[i * f->n + member(f, j)] * f->point[j];
-            SCALAR;
-        }
-        if (gradient < least) {
-            least = gradient;
+    for (size_t i = 0; i < n; i++) {
+        if (gradient[i] < least && w[i] == 0) {
+            least = gradient[i];
             best = i;
         }
     }
