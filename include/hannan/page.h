@@ -53,6 +53,7 @@ typedef struct {
     size_t points;
     const hn_curve *curves;
     size_t curve_count;
+    double gap;   /* if above 0, nothing is drawn across a step in x longer than this */
     bool stacked; /* areas, each on top of the one before; y must not be negative */
     bool small;   /* on a wide page, neighbouring small charts stand side by side */
 } hn_chart;

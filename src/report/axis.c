@@ -3,6 +3,7 @@
 #include "report/writer.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Within these sizes no difference overflows, and no step underflows. */
 static const double LARGEST = 1e300, SMALLEST = 1e-290;
@@ -53,10 +54,19 @@ static double round_step(double rough) {
     return power * (share <= 1 ? 1 : share <= 2 ? 2 : share <= 5 ? 5 : 10);
 }
 
-static void add_tick(hn_ruler *ruler, double value, int digits) {
+static hn_label tick_label(double value, double step, int digits) {
+    if (step < 1e5 || fabs(value) < 1e6 || fabs(value) >= 1e9)
+        return hn_number_label(value, digits);
+    hn_label millions = hn_number_label(value / 1e6, digits);
+    millions.text[strlen(millions.text)] = 'M';
+    return millions;
+}
+
+static void add_tick(hn_ruler *ruler, double value, double step) {
     if (ruler->tick_count == HN_MOST_TICKS) return;
     ruler->ticks[ruler->tick_count] = value;
-    ruler->labels[ruler->tick_count++] = hn_number_label(value, digits);
+    ruler->labels[ruler->tick_count++] =
+        tick_label(value, step, digits_to_resolve(value, step) + 1);
 }
 
 static void linear_ticks(hn_ruler *ruler, int ticks, bool rounded) {
@@ -70,7 +80,7 @@ static void linear_ticks(hn_ruler *ruler, int ticks, bool rounded) {
     double first = ceil(ruler->low / step - slack), last = floor(ruler->high / step + slack);
     for (int i = 0; first + i <= last; i++) {
         double value = (first + i) * step;
-        add_tick(ruler, value, digits_to_resolve(value, step) + 1);
+        add_tick(ruler, value, step);
     }
 }
 
@@ -82,7 +92,7 @@ static void log_ticks(hn_ruler *ruler, int ticks) {
         for (int i = 0; i < per_decade && e % stride == 0; i++) {
             double value = multiples[i] * pow(10, e);
             bool inside = value >= ruler->low * (1 - 1e-9) && value <= ruler->high * (1 + 1e-9);
-            if (inside) add_tick(ruler, value, 1);
+            if (inside) add_tick(ruler, value, value);
         }
     }
     if (ruler->tick_count >= 2) return;

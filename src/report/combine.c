@@ -7,7 +7,7 @@ enum { LEAD = HN_FORECAST + 1 };
 enum { MOST_LOSS_BARS = 20 };
 
 /* A forecaster's bar is cut at this many times the combination's loss. */
-static const double LONGEST_BAR = 4;
+static const double LONGEST_BAR = 8;
 
 static hn_status sample(hn_report *r, hn_charted *charted, uint64_t *rounds, hn_error *error) {
     hn_combiner_summary s;
@@ -34,6 +34,14 @@ static void say_comparison(hn_sentence *verdict, double loss, double other) {
     }
 }
 
+/* One who seldom forecast cannot be the summary's best, even with a better record. */
+static bool best_of_all(const hn_report *r) {
+    for (size_t i = 0; i < hn_series_names(r->series).count; i++) {
+        if (r->forecasters[i].gain < r->forecasters[r->summary.best].gain) return false;
+    }
+    return true;
+}
+
 static hn_status verdict(hn_report *r, hn_sentence *verdict, hn_error *error) {
     const hn_combiner_summary *s = &r->summary;
     HN_TRY(hn_series_summarize(r->series, HN_POOLED, &r->summary, r->forecasters, error));
@@ -49,10 +57,10 @@ static hn_status verdict(hn_report *r, hn_sentence *verdict, hn_error *error) {
         const hn_forecaster_summary *best = &r->forecasters[s->best];
         hn_say(verdict, ", and ");
         say_comparison(verdict, best->combined_loss, best->loss);
-        hn_say(verdict, " that of the best forecaster, %s",
+        hn_say(verdict, " that of the best %sforecaster, %s", best_of_all(r) ? "" : "regular ",
                hn_shorten(hn_series_names(r->series).names[s->best]).text);
         if (best->rounds < s->rounds) {
-            hn_say(verdict, ", in the %s that it forecast", hn_count(best->rounds).text);
+            hn_say(verdict, ", in the %s rounds that it forecast", hn_count(best->rounds).text);
         }
     }
     hn_say(verdict, ".");
@@ -75,14 +83,14 @@ static void figures(const hn_report *r, hn_page *page) {
 
 static void charts(hn_report *r, hn_page *page, const hn_history *history, hn_chart frame) {
     const hn_curve curves[] = {
-        hn_history_curve(history, &r->tracks[HN_OUTCOME], "outcome", HN_INK),
-        hn_history_curve(history, &r->tracks[HN_FORECAST], "combined forecast", HN_ACCENT),
+        hn_history_curve(history, &r->tracks[HN_OUTCOME], "outcome", HN_GREY),
+        hn_history_curve(history, &r->tracks[HN_FORECAST], "forecast", HN_ACCENT),
     };
-    hn_sentence note = hn_history_caption(history, true);
+    hn_sentence note = hn_history_caption(history->width, true);
     hn_chart chart = frame;
     chart.title = "Outcome and forecast";
     chart.note = *note.text ? note.text : "Each forecast was made before its outcome was seen.";
-    chart.y_axis.label = r->series->subject;
+    chart.y_axis.label = hn_is(r->series->subject, "y") ? "outcome, y" : r->series->subject;
     chart.curves = curves;
     chart.curve_count = HN_LENGTH(curves);
     hn_page_chart(page, &chart);
@@ -172,9 +180,10 @@ static hn_status describe_series(hn_report *r, size_t index, hn_entry *entry, hn
 
 static hn_roster list_series(const hn_report *r) {
     return (hn_roster){"Series",
-                       {"series", "rounds", "loss", "plain mean's", "saved on the mean, %",
-                        "saved on the best, %"},
-                       "Those that saved least on the plain mean come first.",
+                       {"series", "rounds", "loss", "plain mean's", "vs mean", "vs best"},
+                       "The last two columns are the percentage of loss saved, against the plain "
+                       "mean and the best "
+                       "forecaster. The series that saved least come first.",
                        describe_series};
 }
 

@@ -82,7 +82,7 @@ static hn_status record(hn_report *r, const hn_rows *rows, const int64_t *times,
         HN_TRY(hn_history_init(h, HN_MOST_CHANNELS, r->columns, error));
     }
     hn_history_advance(h, times ? position(r, times[row]) : (double)h->rounds + 1);
-    if (r->kind == &hn_combine_report) {
+    if (r->kind == &hn_combine_report && rows->outcomes) {
         hn_history_note(h, HN_OUTCOME, rows->outcomes[row]);
         hn_history_note(h, HN_FORECAST, rows->forecasts[row]);
         if (isnan(rows->forecasts[row])) return HN_OK;

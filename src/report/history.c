@@ -89,9 +89,13 @@ void hn_history_track(const hn_history *h, size_t channel, hn_track *track) {
     }
 }
 
-double hn_history_weight(const hn_history *h, size_t bucket, size_t column) {
-    return h->weighed[bucket] > 0 ? h->weights[bucket * h->columns + column] / h->weighed[bucket]
-                                  : NAN;
+double hn_history_weight(const hn_history *h, size_t first, size_t count, size_t column) {
+    double sum = 0, rounds = 0;
+    for (size_t b = first; b < first + count && b < h->buckets; b++) {
+        sum += h->weights[b * h->columns + column];
+        rounds += h->weighed[b];
+    }
+    return rounds > 0 ? sum / rounds : NAN;
 }
 
 hn_curve hn_history_curve(const hn_history *h, const hn_track *track, const char *name,
@@ -104,11 +108,11 @@ hn_curve hn_history_curve(const hn_history *h, const hn_track *track, const char
     return curve;
 }
 
-hn_sentence hn_history_caption(const hn_history *h, bool banded) {
+hn_sentence hn_history_caption(uint64_t width, bool banded) {
     hn_sentence caption = {""};
-    if (h->width == 1) return caption;
-    hn_say(&caption, "Each point is the mean of the %s rounds up to it%s. ",
-           hn_count(h->width).text, banded ? ", and the shading spans their extremes" : "");
+    if (width == 1) return caption;
+    hn_say(&caption, "Each point is the mean of up to %s rounds%s. ", hn_count(width).text,
+           banded ? ", and the shading spans their extremes" : "");
     return caption;
 }
 

@@ -5,7 +5,7 @@
 
 #include "report/writer.h"
 
-enum { HN_MOST_BUCKETS = 512 };
+enum { HN_MOST_BUCKETS = 512, HN_FEW_BUCKETS = 128 };
 
 typedef struct {
     double count, sum, low, high, last;
@@ -43,13 +43,15 @@ typedef struct {
 } hn_track;
 
 void hn_history_track(const hn_history *h, size_t channel, hn_track *track);
-double hn_history_weight(const hn_history *h, size_t bucket, size_t column);
+
+/* A column's mean weight over at most `count` buckets, or NaN if they have none. */
+double hn_history_weight(const hn_history *h, size_t first, size_t count, size_t column);
 
 /* The track's means, in a band of its extremes once rounds share buckets. */
 hn_curve hn_history_curve(const hn_history *h, const hn_track *track, const char *name, int colour);
 
 /* Tells the reader how rounds were merged, if they were. */
-hn_sentence hn_history_caption(const hn_history *h, bool banded);
+hn_sentence hn_history_caption(uint64_t width, bool banded);
 
 /* Tells the reader that the charts leave out the rounds of earlier runs. */
 hn_sentence hn_history_resumed(const hn_history *h, uint64_t earlier);

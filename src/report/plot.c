@@ -31,7 +31,7 @@ hn_plot hn_plot_fit(const hn_chart *chart) {
     }
     hn_ruler_fit(&plot.x, &chart->x_axis, 8, false);
     hn_ruler_fit(&plot.y, &chart->y_axis, chart->small ? 5 : 7, true);
-    size_t longest = 4;
+    size_t longest = 6; /* at least, so that the charts of a page mostly line up */
     for (size_t i = 0; i < plot.y.tick_count; i++) {
         size_t length = hn_characters(plot.y.labels[i].text);
         if (length > longest) longest = length;
@@ -85,12 +85,24 @@ static void path_to(hn_writer *w, const hn_plot *plot, const char *verb, size_t 
              HN_PLOT_HEIGHT * down(plot, y));
 }
 
-/* A line is a band with no lower edge. Each unbroken run of points is one piece of the path. */
+static bool gap_before(const hn_chart *chart, size_t i) {
+    return i > 0 && chart->gap > 0 && chart->x[i] - chart->x[i - 1] > chart->gap;
+}
+
+/* Where the unbroken run of points that begins at `start` ends. NULL `y` is broken only by gaps. */
+static size_t run_end(const hn_plot *plot, const double *y, size_t start) {
+    size_t end = start;
+    while (end < plot->chart->points && (!y || visible(plot, y, end))) {
+        if (++end < plot->chart->points && gap_before(plot->chart, end)) break;
+    }
+    return end;
+}
+
+/* A line is a band with no lower edge. */
 static void draw_runs(hn_writer *w, const hn_plot *plot, const double *upper, const double *lower) {
-    for (size_t start = 0, end; start < plot->chart->points; start = end + 1) {
-        for (end = start; end < plot->chart->points && visible(plot, upper, end); end++) {
-            path_to(w, plot, end == start ? "M" : " ", end, upper[end]);
-        }
+    for (size_t start = 0, end; start < plot->chart->points; start = end + (end == start)) {
+        end = run_end(plot, upper, start);
+        for (size_t i = start; i < end; i++) path_to(w, plot, i == start ? "M" : " ", i, upper[i]);
         for (size_t i = end; lower && i > start; i--) path_to(w, plot, " ", i - 1, lower[i - 1]);
         if (end == start + 1) hn_write(w, "h.01"); /* a lone point shows as the line's round cap */
     }
@@ -99,13 +111,19 @@ static void draw_runs(hn_writer *w, const hn_plot *plot, const double *upper, co
 /* Painted from the top of the stack down, each area reaches the axis and leaves no seam. */
 static void draw_stack(hn_writer *w, const hn_plot *plot) {
     const hn_chart *chart = plot->chart;
-    for (size_t c = chart->curve_count; c-- > 0 && chart->points;) {
-        hn_write(w, "<path class='area c$i' d='M0 $iV$f", hn_curve_colour(chart, c), HN_PLOT_HEIGHT,
-                 HN_PLOT_HEIGHT * down(plot, stack_top(chart, c, 0)));
-        for (size_t i = 0; i < chart->points; i++) {
-            path_to(w, plot, i ? " " : "L", i, stack_top(chart, c, i));
+    for (size_t c = chart->curve_count; c-- > 0;) {
+        hn_write(w, "<path class='area c$i' d='", hn_curve_colour(chart, c));
+        for (size_t start = 0, end; start < chart->points; start = end) {
+            end = run_end(plot, NULL, start);
+            path_to(w, plot, "M", start, 0);
+            for (size_t i = start; i < end; i++) path_to(w, plot, " ", i, stack_top(chart, c, i));
+            hn_write(w, "h$iV$iz",
+                     end > start + 1     ? 0
+                     : chart->points > 1 ? 2
+                                         : 12,
+                     HN_PLOT_HEIGHT);
         }
-        hn_write(w, "H$iV$iz'/>\n", HN_PLOT_WIDTH, HN_PLOT_HEIGHT);
+        hn_write(w, "'/>\n");
     }
 }
 

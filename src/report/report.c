@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* Where several series are charted, each gets this many points, to keep the page small. */
-enum { SMALL_CHART_POINTS = 128 };
-
 static bool is_keyed(const hn_report *r) {
     size_t count = hn_series_count(r->series);
     return count > 1 || (count == 1 && *hn_series_key(r->series, 0));
@@ -43,6 +40,14 @@ hn_status hn_report_list(hn_report *r, hn_page *page, const hn_roster *roster, s
     return HN_OK;
 }
 
+/* A step in time far longer than the median is a break in the data, such as an off season. */
+static double gap_in(const hn_history *h) {
+    enum { USUAL_STEPS = 12 };
+    hn_ranking longest = {.room = h->buckets / 2};
+    for (size_t b = 1; b < h->buckets; b++) hn_ranking_offer(&longest, b, h->x[b] - h->x[b - 1]);
+    return longest.count ? USUAL_STEPS * longest.scores[longest.count - 1] : 0;
+}
+
 static void write_charts(hn_report *r, hn_page *page, const hn_charted *charted) {
     const hn_history *h = &charted->history;
     double x[HN_MOST_BUCKETS];
@@ -56,6 +61,7 @@ static void write_charts(hn_report *r, hn_page *page, const hn_charted *charted)
                                                                        : HN_AXIS_LINEAR},
                       .x = x,
                       .points = h->buckets,
+                      .gap = gap_in(h),
                       .small = r->charted_count > 1};
     if (is_keyed(r)) {
         hn_sentence heading = {"Series "};
@@ -96,7 +102,7 @@ static hn_status write_body(hn_report *r, hn_page *page, hn_error *error) {
 hn_status hn_report_write(hn_report *r, const char *title, hn_sink sink, hn_error *error) {
     for (hn_charted *c = r->charted; c < r->charted + r->charted_count; c++) {
         HN_TRY(hn_report_sample(r, c, error));
-        if (r->charted_count > 1) hn_history_coarsen(&c->history, SMALL_CHART_POINTS);
+        if (r->charted_count > 1) hn_history_coarsen(&c->history, HN_FEW_BUCKETS);
     }
     HN_TRY(hn_series_next(r->series, HN_POOLED, r->next, error));
     hn_choose_leading(r);

@@ -13,7 +13,7 @@ static double prominence(const hn_report *r, size_t name) {
     double squares = 0;
     for (const hn_charted *c = r->charted; c < r->charted + r->charted_count; c++) {
         for (size_t b = 0; b < c->history.buckets; b++) {
-            double weight = hn_history_weight(&c->history, b, column);
+            double weight = hn_history_weight(&c->history, b, 1, column);
             if (!isnan(weight)) squares += weight * weight / (double)c->history.buckets;
         }
     }
@@ -34,20 +34,36 @@ int hn_name_colour(const hn_report *r, size_t name) {
     return HN_GREY;
 }
 
-/* Fills in each bucket's total. Shares stack: they are from 0 to 1, and their total is fixed. */
-static bool are_shares(const hn_history *h, double *totals) {
+/* Fills in each point's total. Shares stack: they are from 0 to 1, and their total is fixed. */
+static bool are_shares(const hn_history *h, size_t group, double *totals) {
     double least = INFINITY, most = -INFINITY;
-    for (size_t b = 0; b < h->buckets; b++) {
-        totals[b] = 0;
+    for (size_t p = 0; p * group < h->buckets; p++) {
+        totals[p] = 0;
         for (size_t column = 0; column < h->columns; column++) {
-            double weight = hn_history_weight(h, b, column);
+            double weight = hn_history_weight(h, p * group, group, column);
             if (weight < -TOLERANCE || weight > 1 + TOLERANCE) return false;
-            totals[b] += weight;
+            totals[p] += weight;
         }
-        least = fmin(least, totals[b]);
-        most = fmax(most, totals[b]);
+        least = fmin(least, totals[p]);
+        most = fmax(most, totals[p]);
     }
     return !(most - least > TOLERANCE);
+}
+
+/* A reader wants 0, and not 4e-11. */
+static double without_dust(double weight, double whole) {
+    return fabs(weight) < TOLERANCE * whole ? 0 : weight;
+}
+
+/* Weights flicker, so in a long run several buckets make one point. Returns how many. */
+static size_t thin_out(const hn_history *h, hn_chart *chart, double *x) {
+    size_t group = h->width == 1 ? 1 : 1 + (h->buckets - 1) / HN_FEW_BUCKETS;
+    for (size_t b = 0; b < h->buckets; b++) x[b / group] = chart->x[b];
+    x[0] = chart->x[0]; /* so that the axis spans what the other charts' do */
+    chart->x = x;
+    chart->points = (h->buckets + group - 1) / group;
+    chart->gap *= (double)group;
+    return group;
 }
 
 static hn_sentence name_the_rest(const hn_report *r) {
@@ -65,21 +81,22 @@ static hn_sentence name_the_rest(const hn_report *r) {
 
 void hn_chart_weights(hn_report *r, hn_page *page, const hn_history *h, hn_chart chart) {
     hn_curve curves[HN_HUES + 1];
-    double *rest = r->tracks[HN_HUES].mean, total = 0;
-    chart.stacked = are_shares(h, rest);
-    for (size_t b = 0; chart.stacked && b < h->buckets; b++) total = fmax(total, rest[b]);
+    double *rest = r->tracks[HN_HUES].mean, x[HN_MOST_BUCKETS], total = 0;
+    size_t group = thin_out(h, &chart, x);
+    chart.stacked = are_shares(h, group, rest);
+    for (size_t p = 0; chart.stacked && p < chart.points; p++) total = fmax(total, rest[p]);
     for (size_t i = 0; i < r->leading.count; i++) {
         size_t name = r->leading.items[i], column = hn_series_column(r->series, name);
         curves[i] = (hn_curve){hn_series_names(r->series).names[name], r->tracks[i].mean};
-        for (size_t b = 0; b < h->buckets; b++) {
-            r->tracks[i].mean[b] = hn_history_weight(h, b, column);
-            rest[b] -= r->tracks[i].mean[b];
-            if (rest[b] < 1e-12) rest[b] = 0; /* what is left is rounding */
+        for (size_t p = 0; p < chart.points; p++) {
+            double weight = hn_history_weight(h, p * group, group, column);
+            r->tracks[i].mean[p] = without_dust(weight, total);
+            if (chart.stacked) rest[p] = without_dust(rest[p] - weight, total);
         }
     }
     chart.curves = curves;
     chart.curve_count = r->leading.count;
-    hn_sentence note = hn_history_caption(h, false), others = name_the_rest(r);
+    hn_sentence note = hn_history_caption(group * h->width, false), others = name_the_rest(r);
     if (*others.text && chart.stacked) {
         curves[chart.curve_count++] = (hn_curve){others.text, rest, .colour = HN_GREY};
     } else if (*others.text) {
@@ -99,7 +116,8 @@ void hn_chart_next(const hn_report *r, hn_page *page) {
     hn_bar bars[MOST_NEXT_BARS];
     for (size_t i = 0; i < shown.count; i++) {
         size_t name = shown.items[i];
-        bars[i] = (hn_bar){names.names[name], r->next[name], .colour = hn_name_colour(r, name)};
+        bars[i] = (hn_bar){names.names[name], without_dust(r->next[name], shown.scores[0]),
+                           .colour = hn_name_colour(r, name)};
     }
     hn_sentence note = {""};
     if (hn_series_count(r->series) > 1) hn_say(&note, "The mean over the series. ");
