@@ -7,6 +7,7 @@
 #include <hannan/field.h>
 #include <hannan/learner.h>
 #include <hannan/portfolio.h>
+#include <hannan/regularizer.h>
 #include <hannan/report.h>
 #include <hannan/series.h>
 #include <hannan/set.h>

@@ -4,6 +4,7 @@
 #define HANNAN_LEARNER_H
 
 #include <hannan/field.h>
+#include <hannan/regularizer.h>
 #include <hannan/set.h>
 
 /* The largest size of a cost, so that no total can overflow. */
@@ -30,7 +31,8 @@ typedef struct {
     bool explain;     /* keep Lemma 2's three parts */
     uint64_t samples; /* default: exact where there is a closed form, and otherwise 64 */
     uint64_t seed;
-    uint64_t threads; /* never changes a result, and is not saved */
+    uint64_t threads;                  /* never changes a result, and is not saved */
+    const hn_regularizer *regularizer; /* the caller's own, in place of a method; not saved */
 } hn_learner_options;
 
 HN_API const hn_field *hn_learner_option_fields(void);
@@ -89,6 +91,11 @@ HN_API hn_status hn_learner_ledger(hn_learner *learner, hn_ledger *ledger, hn_er
 HN_API hn_status hn_learner_save(const hn_learner *learner, hn_bytes *saved, hn_error *error);
 HN_API hn_status hn_learner_load(hn_learner **learner, const hn_set *set, const void *data,
                                  size_t size, hn_error *error);
+
+/* For a learner that was made with the caller's own regularizer, which it must be given again. */
+HN_API hn_status hn_learner_load_regularized(hn_learner **learner, const hn_set *set,
+                                             const hn_regularizer *regularizer, const void *data,
+                                             size_t size, hn_error *error);
 
 /* Changes the threads that sampling may use, as after a load. */
 HN_API hn_status hn_learner_set_threads(hn_learner *learner, size_t threads, hn_error *error);

@@ -4,6 +4,7 @@
 #define HANNAN_SMOOTHING_H
 
 #include <hannan/field.h>
+#include <hannan/regularizer.h>
 #include <hannan/set.h>
 
 #define HN_MAX_SAMPLES 1000000000
@@ -19,6 +20,7 @@ typedef struct {
     uint64_t samples; /* default: exact where there is a closed form, and otherwise 1000 */
     uint64_t seed;
     uint64_t threads; /* for sampling; default: every core, when the work is worth it */
+    const hn_regularizer *regularizer; /* the caller's own, in place of a method */
 } hn_smoothing_options;
 
 HN_API const hn_field *hn_smoothing_option_fields(void);

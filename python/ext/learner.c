@@ -1,18 +1,21 @@
-#include "binding.h"
+#include "regularizer.h"
 
 static void free_learner(void *learner) { hn_learner_free(learner); }
 
 static const kind learner_kind = {"learner", free_learner};
 
 static size_t round_work(const hn_learner *learner) {
-    size_t samples = hn_learner_get_options(learner)->samples;
-    return 10 * hn_learner_dim(learner) * (1 + samples);
+    const hn_learner_options *options = hn_learner_get_options(learner);
+    return options->regularizer ? LONG_CALL : 10 * hn_learner_dim(learner) * (1 + options->samples);
 }
 
-FUNCTION(learner_new, 2) {
+/* (set, options, regularizer) */
+FUNCTION(learner_new, 3) {
     const hn_set *set = handle_object(args[0], &set_kind);
     hn_learner_options options = {0};
     if (!set || !read_options(args[1], hn_learner_option_fields(), &options)) return NULL;
+    hn_regularizer own;
+    if (!read_regularizer(args[2], &own, &options.regularizer)) return NULL;
     hn_learner *learner;
     call c;
     if (!begin_call(&c, NULL, LONG_CALL)) return NULL;
@@ -20,18 +23,22 @@ FUNCTION(learner_new, 2) {
     return new_handle(&learner_kind, learner);
 }
 
-/* (set, saved bytes, threads) */
-FUNCTION(learner_load, 3) {
+/* (set, saved bytes, threads, regularizer) */
+FUNCTION(learner_load, 4) {
     const hn_set *set = handle_object(args[0], &set_kind);
     char *data;
     Py_ssize_t size;
     uint64_t threads;
     if (!set || PyBytes_AsStringAndSize(args[1], &data, &size) != 0) return NULL;
     if (!read_count(args[2], "threads", &threads)) return NULL;
+    hn_regularizer own;
+    const hn_regularizer *regularizer;
+    if (!read_regularizer(args[3], &own, &regularizer)) return NULL;
     hn_learner *learner;
     call c;
     if (!begin_call(&c, NULL, LONG_CALL)) return NULL;
-    hn_status status = hn_learner_load(&learner, set, data, (size_t)size, &c.error);
+    hn_status status =
+        hn_learner_load_regularized(&learner, set, regularizer, data, (size_t)size, &c.error);
     if (status == HN_OK && threads) status = hn_learner_set_threads(learner, threads, &c.error);
     if (end_call(&c, status)) return new_handle(&learner_kind, learner);
     hn_learner_free(learner);

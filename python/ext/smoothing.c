@@ -1,13 +1,16 @@
-#include "binding.h"
+#include "regularizer.h"
 
 static void free_smoothing(void *smoothing) { hn_smoothing_free(smoothing); }
 
 static const kind smoothing_kind = {"smoothing", free_smoothing};
 
-FUNCTION(smoothing_new, 2) {
+/* (set, options, regularizer) */
+FUNCTION(smoothing_new, 3) {
     const hn_set *set = handle_object(args[0], &set_kind);
     hn_smoothing_options options = {0};
     if (!set || !read_options(args[1], hn_smoothing_option_fields(), &options)) return NULL;
+    hn_regularizer own;
+    if (!read_regularizer(args[2], &own, &options.regularizer)) return NULL;
     hn_smoothing *smoothing;
     call c;
     if (!begin_call(&c, NULL, hn_set_dim(set))) return NULL;

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from hannan import _core
 from hannan._portfolio import History
 from hannan._record import Array, Record, describe
+from hannan._regularizer import Regularizer, split_method
 from hannan._sets import DecisionSet, handle_of
 
 
@@ -21,7 +22,7 @@ class Learner:
               or newton
     rule      how the smoothing grows: gap (the default), root, paper (Theorems 8 and 11) or fixed
     eta       a fixed amount of smoothing
-    step      a fixed step size, for descent and optimistic
+    step      a fixed step size, for descent, optimistic and newton
     range     for the root rule: the size of the largest cost, if known
     discount  the share of the past kept each round
     loss      linear; convex, if each cost is a loss's gradient; log-wealth, for price relatives
@@ -34,7 +35,7 @@ class Learner:
     def __init__(
         self,
         space: DecisionSet,
-        method: str = "auto",
+        method: str | Regularizer = "auto",
         seed: int = 0,
         *,
         rule: str | None = None,
@@ -50,9 +51,11 @@ class Learner:
         threads: int | None = None,
     ) -> None:
         options = {name: value for name, value in locals().items() if name not in ("self", "space")}
-        self._adopt(space, _core.learner_new(handle_of(space), options))
+        options["method"], own = split_method(method)
+        self._adopt(space, _core.learner_new(handle_of(space), options, own), own)
 
-    def _adopt(self, space: DecisionSet, handle: _core.Handle) -> None:
+    def _adopt(self, space: DecisionSet, handle: _core.Handle, own: Regularizer | None) -> None:
+        self._own = own
         self._space = space
         self._handle = handle
         self._history = History(handle, space.n) if self.options.loss == "log-wealth" else None
@@ -65,7 +68,8 @@ class Learner:
     @property
     def options(self) -> Record:
         """The options in force, with the defaults filled in."""
-        return Record(_core.learner_options(self._handle))
+        options = Record(_core.learner_options(self._handle))
+        return Record(options, method=self._own) if self._own else options
 
     def predict(self) -> Array:
         """The mean decision for the coming round, a point of the set's convex hull."""
@@ -106,11 +110,17 @@ class Learner:
 
     def __getstate__(self) -> dict[str, Any]:
         saved = _core.learner_save(self._handle)
-        return {"space": self._space, "saved": saved, "threads": self.options.threads}
+        return {
+            "space": self._space,
+            "saved": saved,
+            "threads": self.options.threads,
+            "own": self._own,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        space = state["space"]
-        self._adopt(space, _core.learner_load(handle_of(space), state["saved"], state["threads"]))
+        space, own = state["space"], state["own"]
+        handle = _core.learner_load(handle_of(space), state["saved"], state["threads"], own)
+        self._adopt(space, handle, own)
 
     def __repr__(self) -> str:
         return describe(self, self._space, **self.options)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from hannan import _core
 from hannan._record import Array, Record, describe
+from hannan._regularizer import Regularizer, split_method
 from hannan._sets import DecisionSet, handle_of
 
 _VALUE, _GRADIENT, _HVP, _HESSIAN, _VALUE_ERROR, _GRADIENT_ERROR, _HVP_ERROR = (
@@ -30,9 +31,10 @@ class Estimate(NamedTuple):
 class Smoothing:
     """A smooth version of the best total score over `space`. Its gradient is a decision.
 
-    `method` is a noise law (gaussian, gumbel, logistic, laplace, uniform, exponential) or a
-    regularizer (entropy, euclidean, tsallis), and a larger `eta` is smoother. The result is exact
-    where there is a closed form, unless `samples` is given; otherwise it averages 1,000 draws.
+    `method` is a noise law (gaussian, gumbel, logistic, laplace, uniform, exponential), a
+    regularizer (entropy, euclidean, tsallis) or your own `Regularizer`, and a larger `eta` is
+    smoother. A noise is exact where there is a closed form, unless `samples` is given; otherwise
+    it averages 1,000 draws.
 
     Scores have the shape (n,) or (batch, n). When sampling, the same `key` gives the same noise,
     and each row of a batch has its own.
@@ -41,7 +43,7 @@ class Smoothing:
     def __init__(
         self,
         space: DecisionSet,
-        method: str = "gaussian",
+        method: str | Regularizer = "gaussian",
         eta: float = 1.0,
         samples: int | None = None,
         seed: int = 0,
@@ -52,7 +54,8 @@ class Smoothing:
         self._options: dict[str, Any] = dict(
             method=method, eta=eta, samples=samples, seed=seed, threads=threads
         )
-        self._handle = _core.smoothing_new(handle_of(space), self._options)
+        name, own = split_method(method)
+        self._handle = _core.smoothing_new(handle_of(space), {**self._options, "method": name}, own)
 
     @property
     def space(self) -> DecisionSet:

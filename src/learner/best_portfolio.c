@@ -5,7 +5,7 @@
  * the summed excesses, which is the certificate. */
 #include "base/parallel.h"
 #include "learner/learner.h"
-#include "set/simplex_quadratic.h"
+#include "set/proximal_step.h"
 
 #include <hannan/portfolio.h>
 
@@ -96,19 +96,6 @@ static hn_status expand(const search *s, double *a, double *b, double *block, hn
     return HN_OK;
 }
 
-/* A is singular along w, and along twin assets. A constant added to every entry changes nothing on
- * the simplex, and a slight pull towards w changes nothing at the optimum. */
-static void make_definite(size_t k, double *a, double *b, const double *w) {
-    double level = HN_POSITIVE;
-    for (size_t i = 0; i < k; i++) level += w[i] * a[i * k + i] + 1e-6 * fabs(b[i]);
-    for (size_t i = 0; i < k * k; i++) a[i] += level;
-    for (size_t i = 0; i < k; i++) {
-        double pull = 1e-10 * a[i * k + i];
-        a[i * k + i] += pull;
-        b[i] += pull * w[i];
-    }
-}
-
 /* How far to go towards v. A Newton step gains for certain if it takes no more than half of any
  * round's growth, since there ln(1 + x) >= x - 0.8 x^2. */
 static double step_length(search *s, const double *v) {
@@ -134,8 +121,7 @@ static hn_status newton_step(search *s, hn_error *error) {
     hn_status status = expand(s, a, b, block, error);
     if (status == HN_OK) {
         for (size_t i = 0; i < k; i++) v[i] = s->weights[s->chosen[i]];
-        make_definite(k, a, b, v);
-        hn_simplex_quadratic(k, a, b, v, block + k * BLOCK_ROWS);
+        hn_simplex_proximal_step(k, a, b, v, block + k * BLOCK_ROWS);
         double length = step_length(s, v);
         for (size_t i = 0; i < k; i++) {
             s->weights[s->chosen[i]] = (1 - length) * s->weights[s->chosen[i]] + length * v[i];

@@ -9,6 +9,8 @@ static void visit_settings(void *self, hn_visitor *v) {
     hn_visit_size(v, "dim", &learner->dim, HN_MAX_DIM);
     hn_visit_count(v, "set", &learner->fingerprint);
     hn_visit_options(v, hn_learner_option_fields(), &learner->options);
+    hn_visit_real(v, "regularizer_modulus", &learner->modulus);
+    hn_visit_real(v, "regularizer_range", &learner->range);
 }
 
 static void visit_shared(void *self, hn_visitor *v) {
@@ -35,6 +37,20 @@ static void visit_state(void *self, hn_visitor *v) {
     if (learner->own) learner->method->visit(learner, v);
 }
 
+static hn_status check_regularizer(const hn_learner *learner, hn_error *error) {
+    const hn_regularizer *given = &learner->regularizer;
+    if (!islessgreater(learner->modulus, given->modulus) &&
+        !islessgreater(learner->range, given->range))
+        return HN_OK;
+    if (learner->modulus == 0) {
+        return HN_FAIL(error, HN_BAD_OPTION,
+                       "the state was made without a regularizer of your own");
+    }
+    return HN_FAIL(error, HN_BAD_OPTION,
+                   "the state needs the regularizer it was made with, of modulus %g and range %g",
+                   learner->modulus, learner->range);
+}
+
 static hn_status start(void *self, hn_error *error) {
     hn_learner *learner = self;
     const hn_set *set = learner->set;
@@ -45,6 +61,7 @@ static hn_status start(void *self, hn_error *error) {
             "set of %zu",
             learner->dim, set->type->name, set->dim);
     }
+    HN_TRY(check_regularizer(learner, error));
     HN_TRY(hn_learner_resolve(learner, error));
     HN_TRY(hn_allocate(visit_shared, learner, error));
     learner->own = calloc(1, learner->method->size);
@@ -64,6 +81,14 @@ static hn_status begin(hn_learner **learner, const hn_set *set, hn_error *error)
     return HN_OK;
 }
 
+static void keep_regularizer(hn_learner *learner, const hn_regularizer *regularizer) {
+    if (!regularizer) return;
+    learner->regularizer = *regularizer;
+    learner->options.regularizer = &learner->regularizer;
+    learner->modulus = regularizer->modulus;
+    learner->range = regularizer->range;
+}
+
 static hn_status finish(hn_learner **learner, hn_status status) {
     if (status == HN_OK) return HN_OK;
     hn_learner_free(*learner);
@@ -75,12 +100,20 @@ hn_status hn_learner_new(hn_learner **learner, const hn_set *set, const hn_learn
                          hn_error *error) {
     HN_TRY(begin(learner, set, error));
     if (options) (*learner)->options = *options;
+    keep_regularizer(*learner, (*learner)->options.regularizer);
     return finish(learner, start(*learner, error));
 }
 
 hn_status hn_learner_load(hn_learner **learner, const hn_set *set, const void *data, size_t size,
                           hn_error *error) {
+    return hn_learner_load_regularized(learner, set, NULL, data, size, error);
+}
+
+hn_status hn_learner_load_regularized(hn_learner **learner, const hn_set *set,
+                                      const hn_regularizer *regularizer, const void *data,
+                                      size_t size, hn_error *error) {
     HN_TRY(begin(learner, set, error));
+    keep_regularizer(*learner, regularizer);
     return finish(learner, hn_load(&stored, *learner, data, size, error));
 }
 

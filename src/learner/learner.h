@@ -50,6 +50,8 @@ struct hn_learner {
     size_t dim;
     uint64_t fingerprint;
     hn_learner_options options;
+    hn_regularizer regularizer; /* what options.regularizer points to, if anything */
+    double modulus, range;      /* of the regularizer that the state was made with, or 0 */
     hn_learner_loss loss;
     bool charges_samples;
     double *decision;
@@ -75,6 +77,7 @@ hn_status hn_find_cheapest(hn_learner *learner, const double *totals, hn_error *
 hn_status hn_check_relatives(const double *relatives, size_t rounds, size_t assets,
                              hn_error *error);
 
-extern const hn_method hn_smoothed_method, hn_descent_method, hn_optimistic_method;
+extern const hn_method hn_smoothed_method, hn_descent_method, hn_optimistic_method,
+    hn_newton_method;
 
 #endif

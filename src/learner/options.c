@@ -4,7 +4,8 @@
 #include "smoothing/smoothing.h"
 
 /* Every other name, "auto" and "leader" included, is gradient-based prediction. */
-static const hn_method *const methods[] = {&hn_descent_method, &hn_optimistic_method};
+static const hn_method *const methods[] = {&hn_descent_method, &hn_optimistic_method,
+                                           &hn_newton_method};
 
 static const char *method_name(size_t index) {
     if (index == 0) return "auto";
@@ -30,8 +31,8 @@ const hn_field *hn_learner_option_fields(void) {
                .choice = rule_name),
         OPTION(eta, HN_REAL, "a fixed amount of smoothing; larger is smoother", .low = HN_POSITIVE,
                .high = 1e200),
-        OPTION(step, HN_REAL, "a fixed step size, for descent and optimistic", .low = HN_POSITIVE,
-               .high = 1e200),
+        OPTION(step, HN_REAL, "a fixed step size, for descent, optimistic and newton",
+               .low = HN_POSITIVE, .high = 1e200),
         OPTION(range, HN_REAL, "for the root rule: the size of the largest cost, if known",
                .high = HN_MAX_COST),
         OPTION(discount, HN_REAL, "the share of the past kept each round (default: 1)", .low = 1e-6,
@@ -55,6 +56,10 @@ hn_status hn_learner_resolve(hn_learner *learner, hn_error *error) {
     hn_learner_options *o = &learner->options;
     HN_TRY(hn_fields_check(hn_learner_option_fields(), o, error));
     if (!o->method) o->method = method_name(0);
+    if (o->regularizer && !hn_is(o->method, method_name(0))) {
+        return HN_FAIL(error, HN_BAD_OPTION, "a regularizer of your own takes the place of %s",
+                       o->method);
+    }
     if (!o->loss) o->loss = loss_name(HN_LINEAR);
     if (!o->play) o->play = play_name(0);
     if (o->discount == 0) o->discount = 1;

@@ -7,7 +7,7 @@ static void choose_eta(hn_schedule *s) {
     } else if (s->rule == HN_RULE_GAP) {
         s->eta = s->divergence / s->width;
     } else {
-        s->eta = sqrt(s->beta / s->alpha) * hypot(s->range, s->root_squares);
+        s->eta = sqrt(s->beta / s->width) * hypot(s->range, s->root_squares);
     }
     if (s->eta < HN_POSITIVE) s->eta = 0;
 }
@@ -20,7 +20,7 @@ hn_schedule hn_schedule_start(hn_rule rule, double setting, const hn_smoothing *
                      .omega = c.half_range ? 2 : smoothing->set->diameter,
                      .range = setting,
                      .sampled = smoothing->options.samples > 0,
-                     .width = c.alpha,
+                     .width = isnan(c.alpha) && c.guessed_alpha > 0 ? c.guessed_alpha : c.alpha,
                      .eta = setting};
     if (rule == HN_RULE_GAP) s.eta = 0;
     if (rule == HN_RULE_ROOT) choose_eta(&s);
@@ -57,7 +57,7 @@ void hn_schedule_advance(hn_schedule *s, double size, double divergence, double 
 }
 
 double hn_schedule_bound(const hn_schedule *s) {
-    if (s->alpha == 0) return 0;
+    if (s->alpha == 0 || isnan(s->alpha)) return s->alpha;
     /* Lemma 2, with Lemma 10 for the overestimation and the caps for the divergences. */
     if (s->rule != HN_RULE_GAP) return s->alpha * s->last_eta + s->capped;
     if (!s->sampled) return 2 * s->divergence;

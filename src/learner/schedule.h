@@ -17,7 +17,7 @@ typedef struct {
     double range; /* for the root rule */
     bool sampled; /* divergences are estimates */
     /* The state. */
-    double width;         /* alpha, or for a sampled smoothing an estimate of it */
+    double width;         /* alpha, or an estimate of it */
     double eta, last_eta; /* of the coming round, and of the one before */
     double divergence;    /* summed */
     double capped;        /* the sum of the most that each divergence could have been */

@@ -25,6 +25,15 @@ typedef struct {
     double overestimation, divergence;
 } smoothed;
 
+/* Code cannot be saved, but the size of its values shows most mix-ups. */
+static void visit_regularizer(const hn_smoothing *smoothing, hn_visitor *v) {
+    double bias = smoothing->constants.bias, saved = bias;
+    hn_visit_real(v, "regularizer", &saved);
+    double rounding = 1e-6 * (fabs(bias) + smoothing->constants.guessed_alpha);
+    if (v->status != HN_OK || fabs(saved - bias) <= rounding) return;
+    v->status = HN_FAIL(v->error, HN_BAD_OPTION, "the state was made with another regularizer");
+}
+
 static void visit(void *self, hn_visitor *v) {
     hn_learner *learner = self;
     smoothed *s = learner->own;
@@ -42,6 +51,7 @@ static void visit(void *self, hn_visitor *v) {
         hn_visit_reals(v, "gradient", &s->now.gradient, n);
         hn_visit_scratch(v, &s->next.gradient, n, sizeof(double));
     }
+    if (s->smoothing && learner->options.regularizer) visit_regularizer(s->smoothing, v);
     if (v->mode == HN_FREEING) hn_smoothing_free(s->smoothing);
 }
 
@@ -146,7 +156,8 @@ static hn_status sample(hn_learner *learner, double *vertex, hn_error *error) {
     if (!learner->options.samples) {
         return HN_FAIL(error, HN_BAD_OPTION,
                        "%s cannot sample a vertex of this %s set: use a noise",
-                       learner->options.method, learner->set->type->name);
+                       learner->options.regularizer ? "a regularizer" : learner->options.method,
+                       learner->set->type->name);
     }
     hn_job job = {.scores = s->now.scores,
                   .top = hn_kernel->largest(s->now.scores, learner->dim),
@@ -187,7 +198,8 @@ static hn_status make_smoothing(hn_learner *learner, hn_error *error) {
     hn_smoothing_options options = {.method = hn_is(o->method, "auto") ? NULL : o->method,
                                     .samples = o->samples,
                                     .seed = o->seed,
-                                    .threads = o->threads};
+                                    .threads = o->threads,
+                                    .regularizer = o->regularizer};
     hn_smoothing *made;
     HN_TRY(hn_smoothing_make(&made, learner->set, &options, DEFAULT_SAMPLES, error));
     hn_smoothing_free(s->smoothing);
@@ -217,8 +229,8 @@ static hn_status start_schedule(hn_learner *learner, hn_error *error) {
     smoothed *s = learner->own;
     hn_learner_options *o = &learner->options;
     if (o->step != 0) {
-        return HN_FAIL(error, HN_BAD_OPTION, "step is for descent and optimistic, not for %s",
-                       o->method);
+        return HN_FAIL(error, HN_BAD_OPTION,
+                       "step is for descent, optimistic and newton, not for %s", o->method);
     }
     if (!s->smoothing) {
         s->schedule.rule = HN_RULE_FIXED;
@@ -235,7 +247,7 @@ static hn_status start_schedule(hn_learner *learner, hn_error *error) {
     double setting = hn_is(o->rule, "paper") ? 1 : o->eta + o->range;
     s->schedule = hn_schedule_start(rule, setting, s->smoothing);
     if (rule == HN_RULE_GAP && o->samples) return measure_width(s, error);
-    if (rule == HN_RULE_FIXED || !isnan(s->schedule.alpha + s->schedule.eta)) return HN_OK;
+    if (rule == HN_RULE_FIXED || !isnan(s->schedule.width + s->schedule.eta)) return HN_OK;
     return HN_FAIL(error, HN_BAD_OPTION, "the %s rule needs to know the size of this %s set",
                    o->rule, learner->set->type->name);
 }

@@ -82,9 +82,15 @@ hn_status hn_smoothing_make(hn_smoothing **smoothing, const hn_set *set,
     *smoothing = NULL;
     hn_smoothing_options chosen = options ? *options : (hn_smoothing_options){0};
     HN_TRY(hn_fields_check(hn_smoothing_option_fields(), &chosen, error));
-    if (!chosen.method) chosen.method = hn_noises[HN_GAUSSIAN].name;
+    if (chosen.regularizer && (chosen.method || chosen.samples)) {
+        return HN_FAIL(error, HN_BAD_OPTION,
+                       "a regularizer of your own takes no method or samples");
+    }
+    if (!chosen.method && !chosen.regularizer) chosen.method = hn_noises[HN_GAUSSIAN].name;
     if (chosen.eta == 0) chosen.eta = 1;
-    const hn_smoothing_type *type = find_type(set, chosen.method, chosen.samples);
+    const hn_smoothing_type *type = chosen.regularizer
+                                        ? &hn_inf_convolution_type
+                                        : find_type(set, chosen.method, chosen.samples);
     if (!type) return refuse_pair(set, chosen.method, error);
     if (type == &hn_sampled_type && !chosen.samples) chosen.samples = default_samples;
 

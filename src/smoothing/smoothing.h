@@ -24,7 +24,8 @@ typedef struct {
  * cost of size a has a divergence of at most beta a^2 / (2 eta). NaN means unknown. */
 typedef struct {
     double alpha, beta, bias;
-    bool half_range; /* a is half of max - min, and not the Euclidean norm */
+    bool half_range;      /* a is half of max - min, and not the Euclidean norm */
+    double guessed_alpha; /* optional: it sets eta where alpha is unknown, but proves nothing */
 } hn_constants;
 
 typedef struct {
@@ -62,6 +63,6 @@ hn_status hn_hessian_by_columns(hn_smoothing *smoothing, const hn_job *job, doub
                                 hn_error *error);
 
 extern const hn_smoothing_type hn_gaussian_simplex_type, hn_gaussian_ball_type, hn_noisy_box_type,
-    hn_regularized_simplex_type, hn_euclidean_type, hn_sampled_type;
+    hn_regularized_simplex_type, hn_euclidean_type, hn_inf_convolution_type, hn_sampled_type;
 
 #endif

@@ -39,7 +39,7 @@ def refused(table):
 
 @pytest.mark.parametrize(
     ("column", "options"),
-    [("eg_0_05", {"method": "entropy", "eta": 20})],
+    [("eg_0_05", {"method": "entropy", "eta": 20}), ("ons", {"method": "newton"})],
 )
 def test_published_wealth(market, column, options):
     relatives, wealth = market

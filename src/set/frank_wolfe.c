@@ -1,0 +1,132 @@
+/* Fully corrective Frank-Wolfe: it minimises a model with nothing but the set's argmax, by
+ * gathering vertices and finding the best mixture of them. On a polytope it ends, exactly. */
+#include "base/parallel.h"
+#include "set/hull.h"
+#include "set/proximal_step.h"
+
+#include <string.h>
+
+enum { MOST_CORRECTIONS = 200 };
+
+static double *vertex_at(const hn_hull *hull, size_t j) {
+    return hull->mixture.vertices + j * hull->set->dim;
+}
+
+/* Fills in vertex j's products with itself and the vertices before it. */
+static void describe(hn_hull *hull, const hn_model *model, size_t j) {
+    hn_mixture *m = &hull->mixture;
+    size_t n = hull->set->dim;
+    double *scaled = hull->scores, *offset = hull->spare;
+    hn_kernel->blend(scaled, 1, vertex_at(hull, j), -1, model->from, n);
+    m->gains[j] = -hn_score_of(scaled, model->slope, n);
+    for (size_t i = 0; i < n; i++) scaled[i] *= model->curvature[i];
+    for (size_t k = 0; k <= j; k++) {
+        hn_kernel->blend(offset, 1, vertex_at(hull, k), -1, model->from, n);
+        m->products[j * m->room + k] = hn_kernel->dot(scaled, offset, n);
+    }
+}
+
+/* Adds hull->vertex with no weight, unless it is there already or there is no room. */
+static bool gather(hn_hull *hull, const hn_model *model) {
+    hn_mixture *m = &hull->mixture;
+    size_t n = hull->set->dim;
+    for (size_t j = 0; j < m->count; j++) {
+        size_t same = 0;
+        while (same < n && vertex_at(hull, j)[same] == hull->vertex[same]) same++;
+        if (same == n) return false;
+    }
+    if (m->count == m->room) return false;
+    memcpy(vertex_at(hull, m->count), hull->vertex, n * sizeof(double));
+    m->weights[m->count] = 0;
+    describe(hull, model, m->count++);
+    return true;
+}
+
+static void drop_unused(hn_hull *hull) {
+    hn_mixture *m = &hull->mixture;
+    size_t kept = 0;
+    for (size_t j = 0; j < m->count; j++) {
+        if (m->weights[j] == 0) continue;
+        for (size_t k = 0, at = 0; k <= j; k++) {
+            if (m->weights[k] > 0)
+                m->products[kept * m->room + at++] = m->products[j * m->room + k];
+        }
+        memmove(vertex_at(hull, kept), vertex_at(hull, j), hull->set->dim * sizeof(double));
+        m->gains[kept] = m->gains[j];
+        m->linear[kept++] = m->weights[j];
+    }
+    memcpy(m->weights, m->linear, kept * sizeof(double));
+    m->count = kept;
+}
+
+/* Finds the best mixture. Returns whether it uses any vertex from `first_new` on. */
+static bool correct(hn_hull *hull, size_t first_new, double *to) {
+    hn_mixture *m = &hull->mixture;
+    size_t k = m->count, n = hull->set->dim;
+    for (size_t i = 0; i < k; i++) {
+        m->linear[i] = m->gains[i];
+        for (size_t j = 0; j <= i; j++) {
+            m->matrix[i * k + j] = m->matrix[j * k + i] = m->products[i * m->room + j];
+        }
+    }
+    hn_simplex_proximal_step(k, m->matrix, m->linear, m->weights, m->workspace);
+    bool moved = hn_kernel->sum(m->weights + first_new, k - first_new) > 0;
+    drop_unused(hull);
+    /* Summed about the heaviest vertex, a coordinate that all of them share stays exact. */
+    const double *heaviest = vertex_at(
+        hull, hn_kernel->find(m->weights, m->count, hn_kernel->largest(m->weights, m->count)));
+    memset(to, 0, n * sizeof *to);
+    for (size_t j = 0; j < m->count; j++) {
+        const double *vertex = vertex_at(hull, j);
+        for (size_t i = 0; i < n; i++) to[i] += m->weights[j] * (vertex[i] - heaviest[i]);
+    }
+    hn_kernel->blend(to, 1, to, 1, heaviest, n);
+    return moved;
+}
+
+static hn_status find_vertex(hn_hull *hull, const hn_model *model, const double *point, double *gap,
+                             hn_error *error) {
+    for (size_t i = 0; i < hull->set->dim; i++) {
+        hull->spare[i] = model->slope[i] + model->curvature[i] * (point[i] - model->from[i]);
+    }
+    return hn_hull_gap(hull, hull->spare, point, gap, error);
+}
+
+/* A correction costs the cube of the count, so plain steps gather several vertices for each. */
+static hn_status gather_more(hn_hull *hull, const hn_model *model, double *point, double gap,
+                             hn_error *error) {
+    size_t n = hull->set->dim;
+    for (size_t more = hull->mixture.count / 4; more > 0 && gap > 0; more--) {
+        double bend = 0;
+        for (size_t i = 0; i < n; i++) {
+            bend +=
+                model->curvature[i] * (hull->vertex[i] - point[i]) * (hull->vertex[i] - point[i]);
+        }
+        double length = fmin(gap / bend, 1);
+        hn_kernel->blend(point, 1 - length, point, length, hull->vertex, n);
+        HN_TRY(find_vertex(hull, model, point, &gap, error));
+        gather(hull, model);
+    }
+    return HN_OK;
+}
+
+hn_status hn_frank_wolfe(hn_hull *hull, const hn_model *model, double *to, double *shortfall,
+                         hn_error *error) {
+    hn_mixture *m = &hull->mixture;
+    for (size_t j = 0; j < m->count; j++) describe(hull, model, j);
+    if (m->count == 0) {
+        HN_TRY(find_vertex(hull, model, model->from, shortfall, error));
+        gather(hull, model);
+        m->weights[0] = 1;
+    }
+    size_t first_new = 0;
+    for (size_t corrections = 1;; corrections++) {
+        HN_TRY(hn_poll(error));
+        bool moved = correct(hull, first_new, to);
+        HN_TRY(find_vertex(hull, model, to, shortfall, error));
+        first_new = m->count;
+        if (!moved || corrections == MOST_CORRECTIONS || *shortfall == 0) return HN_OK;
+        if (!gather(hull, model)) return HN_OK;
+        HN_TRY(gather_more(hull, model, to, *shortfall, error));
+    }
+}

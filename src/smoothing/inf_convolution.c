@@ -1,0 +1,164 @@
+/* Section 5 with the caller's own regularizer: max of <w, scores> - eta R(w), found numerically. */
+#include "set/minimize.h"
+#include "smoothing/own_regularizer.h"
+#include "smoothing/smoothing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { NEWTON_STEPS = 200, TRIAL_STEPS = 300, SPECTRAL_STEPS = 20000 };
+
+typedef struct {
+    hn_minimizer minimizer;
+    hn_own_regularizer regularizer;
+    double scale; /* roughly how far R varies */
+    double step;  /* of the differences in scores / eta that give the Hessian */
+} convolution;
+
+static void release(hn_smoothing *smoothing) {
+    convolution *c = smoothing->own;
+    if (!c) return;
+    hn_own_release(&c->regularizer);
+    hn_minimizer_release(&c->minimizer);
+    free(c);
+}
+
+/* Minimises <linear, w> + R(w), from the minimizer's point. Newton steps are cheap on a box. On
+ * another set with a projection they need Frank-Wolfe, so they are kept for steep regularizers. */
+static hn_status solve(convolution *c, const double *linear, hn_error *error) {
+    hn_minimizer *m = &c->minimizer;
+    bool newton = c->regularizer.separable && hn_hull_scales(&m->hull);
+    hn_objective objective = {.linear = linear,
+                              .evaluate = hn_own_evaluate,
+                              .context = &c->regularizer,
+                              .modulus = c->regularizer.given.modulus,
+                              .extent = c->regularizer.extent,
+                              .scale = c->scale,
+                              .accuracy = 1e-13,
+                              .most_steps = newton ? TRIAL_STEPS : SPECTRAL_STEPS};
+    m->certified = false;
+    if (!newton || (!m->hull.boxed && m->hull.set->type->project)) {
+        HN_TRY(hn_minimize(m, &objective, error));
+    }
+    if (newton && !m->certified) {
+        objective.curvature = hn_own_curvature;
+        objective.most_steps = NEWTON_STEPS;
+        HN_TRY(hn_minimize(m, &objective, error));
+    }
+    if (m->certified) return HN_OK;
+    return HN_FAIL(error, HN_FAILED,
+                   "the regularized maximum did not converge: check that the gradient is the "
+                   "value's, and is continuous; a larger eta may also help");
+}
+
+/* Starts afresh, so that an answer does not depend on the questions before it. */
+static hn_status solve_afresh(convolution *c, const double *linear, hn_error *error) {
+    hn_minimizer *m = &c->minimizer;
+    size_t n = m->hull.set->dim;
+    const double *start = c->regularizer.inside;
+    if (hn_kernel->largest(linear, n) == INFINITY) {
+        double gap;
+        HN_TRY(hn_hull_gap(&m->hull, linear, start, &gap, error));
+        start = m->hull.vertex;
+    }
+    memcpy(m->point, start, n * sizeof *start);
+    m->hull.mixture.count = 0;
+    c->regularizer.evaluated = false;
+    return solve(c, linear, error);
+}
+
+static hn_status check(const hn_regularizer *given, const hn_set *set, hn_error *error) {
+    if (!given->value || !given->gradient) {
+        return HN_FAIL(error, HN_BAD_OPTION, "a regularizer needs a value and a gradient");
+    }
+    if (!(given->modulus >= 1e-100 && given->modulus <= 1e100)) {
+        return HN_FAIL(error, HN_BAD_OPTION, "the modulus is %g, but must be from 1e-100 to 1e+100",
+                       given->modulus);
+    }
+    if (!(given->range >= 0 && given->range < INFINITY)) {
+        return HN_FAIL(error, HN_BAD_OPTION, "the range is %g, but must be finite and at least 0",
+                       given->range);
+    }
+    if (!set->relaxed) return HN_OK;
+    return HN_FAIL(error, HN_BAD_OPTION,
+                   "a regularizer needs the best point for any scores, which this %s set cannot "
+                   "find because it has cycles: use a noise",
+                   set->type->name);
+}
+
+static hn_status measure(hn_smoothing *smoothing, hn_error *error) {
+    convolution *c = smoothing->own;
+    hn_own_regularizer *r = &c->regularizer;
+    double greatest, *curvature = smoothing->scratch[0];
+    bool exact;
+    HN_TRY(hn_own_curvature(r, curvature, error));
+    HN_TRY(hn_own_greatest(r, &greatest, &exact, error));
+    c->scale = fmax(greatest - r->value, r->given.modulus * r->extent * r->extent / 8);
+    c->step = 1e-5 * fmin(hn_kernel->range(curvature, smoothing->set->dim).low * r->extent,
+                          c->scale / r->extent);
+    HN_TRY(solve_afresh(c, smoothing->unit, error));
+    double least = c->minimizer.value, seen = fmax(greatest - least, 0), range = r->given.range;
+    if (range != 0 && range < seen * (1 - 1e-9)) {
+        return HN_FAIL(error, HN_BAD_OPTION,
+                       "the regularizer's range is given as %g, but it varies by %g on this set",
+                       range, seen);
+    }
+    double width = range != 0 ? range : seen;
+    smoothing->constants = (hn_constants){.alpha = range != 0 || exact ? width : NAN,
+                                          .beta = 1 / r->given.modulus,
+                                          .bias = -(least + width),
+                                          .guessed_alpha = width};
+    return HN_OK;
+}
+
+static hn_status start(hn_smoothing *smoothing, hn_error *error) {
+    HN_TRY(check(smoothing->options.regularizer, smoothing->set, error));
+    convolution *c = smoothing->own = calloc(1, sizeof *c);
+    if (!c) return HN_OUT_OF_MEMORY(error);
+    c->regularizer.given = *smoothing->options.regularizer;
+    smoothing->options.regularizer = &c->regularizer.given;
+    HN_TRY(hn_minimizer_start(&c->minimizer, smoothing->set, true, error));
+    c->regularizer.hull = &c->minimizer.hull;
+    HN_TRY(hn_own_start(&c->regularizer, error));
+    return measure(smoothing, error);
+}
+
+/* Central differences of the answer, each found from the one before. */
+static hn_status differentiate(hn_smoothing *smoothing, const hn_job *job, const double *linear,
+                               hn_error *error) {
+    convolution *c = smoothing->own;
+    size_t n = smoothing->set->dim;
+    double *direction = smoothing->scratch[1], *moved = smoothing->scratch[2];
+    hn_shift_scores(smoothing->set, job->vector, hn_kernel->largest(job->vector, n), direction);
+    double length = hn_norm(direction, n);
+    memset(job->hvp, 0, n * sizeof(double));
+    if (length == 0 || !(c->step > 0)) return HN_OK;
+    for (size_t i = 0; i < n; i++) direction[i] /= length;
+    for (int side = -1; side <= 1; side += 2) {
+        hn_kernel->blend(moved, 1, linear, -side * c->step, direction, n);
+        HN_TRY(solve(c, moved, error));
+        hn_kernel->blend(job->hvp, 1, job->hvp, side, c->minimizer.point, n);
+    }
+    hn_kernel->blend(job->hvp, length / (2 * c->step) / job->eta, job->hvp, 0, direction, n);
+    return HN_OK;
+}
+
+static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *error) {
+    convolution *c = smoothing->own;
+    size_t n = smoothing->set->dim;
+    double *linear = smoothing->scratch[0], size = 0;
+    hn_shift_scores(smoothing->set, job->scores, job->top, linear);
+    for (size_t i = 0; i < n; i++)
+        size = linear[i] > -INFINITY ? fmax(size, fabs(linear[i])) : size;
+    /* An eta so small that scores / eta could overflow already acts as zero. */
+    double eta = fmax(job->eta, size * 1e-150);
+    for (size_t i = 0; i < n; i++) linear[i] /= -eta;
+    HN_TRY(solve_afresh(c, linear, error));
+    const double *best = c->minimizer.point;
+    if (job->value) *job->value = hn_score_of(best, job->scores, n) - job->eta * c->minimizer.value;
+    if (job->gradient) memcpy(job->gradient, best, n * sizeof *best);
+    return job->hvp ? differentiate(smoothing, job, linear, error) : HN_OK;
+}
+
+const hn_smoothing_type hn_inf_convolution_type = {
+    .start = start, .evaluate = evaluate, .release = release};

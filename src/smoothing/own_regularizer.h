@@ -1,0 +1,35 @@
+/* The caller's regularizer, made safe to minimise: its argument is drawn a hair towards the inside
+ * of the set, and its answers are checked. */
+#ifndef HN_SMOOTHING_OWN_REGULARIZER_H
+#define HN_SMOOTHING_OWN_REGULARIZER_H
+
+#include "set/hull.h"
+
+#include <hannan/regularizer.h>
+
+typedef struct {
+    hn_regularizer given;
+    hn_hull *hull;
+    double *inside;
+    double margin;  /* the share of the way to `inside` */
+    double extent;  /* roughly how far a coordinate can vary */
+    bool separable; /* a sum of functions of one coordinate each */
+    /* The last evaluation, if `evaluated`. */
+    bool evaluated;
+    double *point, *gradient, value;
+    double *probe, *probed;
+} hn_own_regularizer;
+
+/* Set `given` and `hull` first. After a failure, it must still be released. */
+hn_status hn_own_start(hn_own_regularizer *r, hn_error *error);
+void hn_own_release(hn_own_regularizer *r);
+
+/* hn_objective's two functions. */
+hn_status hn_own_evaluate(void *regularizer, const double *point, double *value, double *gradient,
+                          hn_error *error);
+hn_status hn_own_curvature(void *regularizer, double *curvature, hn_error *error);
+
+/* The greatest value found on the set's vertices, and whether no other can be greater. */
+hn_status hn_own_greatest(hn_own_regularizer *r, double *greatest, bool *exact, hn_error *error);
+
+#endif
