@@ -17,6 +17,7 @@ typedef struct {
 static const command commands[] = {
     {"combine", combine_command, "blend several forecasts into a better one"},
     {"learn", learn_command, "choose actions, items, pairs, routes or portfolios from their costs"},
+    {"simulate", simulate_command, "run experiments that check the guarantees"},
     {0},
 };
 /* clang-format on */

@@ -11,6 +11,7 @@
 #include <hannan/report.h>
 #include <hannan/series.h>
 #include <hannan/set.h>
+#include <hannan/simulate.h>
 #include <hannan/smoothing.h>
 #include <hannan/tuner.h>
 

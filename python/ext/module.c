@@ -9,6 +9,7 @@
     X(portfolio_functions)                                                                         \
     X(combiner_functions)                                                                          \
     X(tuner_functions)                                                                             \
+    X(simulate_functions)                                                                          \
     /* end */
 
 #define DECLARE(part) extern PyMethodDef part[];

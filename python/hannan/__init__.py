@@ -20,6 +20,8 @@ from hannan._sets import Paths as Paths
 from hannan._sets import Ranking as Ranking
 from hannan._sets import Simplex as Simplex
 from hannan._sets import TopK as TopK
+from hannan._simulate import Simulation as Simulation
+from hannan._simulate import simulate as simulate
 from hannan._smoothing import Estimate as Estimate
 from hannan._smoothing import Smoothing as Smoothing
 from hannan._tuner import Parameter as Parameter

@@ -1,0 +1,96 @@
+/* Theorem 5. The perturbed leader is averaged over more and more draws, and compared with the exact
+ * regularized play. If the two coincide, only sampling error is left, which falls as 1 /
+ * sqrt(draws). If they do not, the gap levels off, as it does for the last pair. */
+#include "base/hash.h"
+#include "simulate/simulation.h"
+
+#include <hannan/smoothing.h>
+
+enum { EXPERTS = 8, LEAST_DRAWS = 16, MOST_DRAWS = 16384 };
+
+typedef struct {
+    const char *name, *noise, *regularizer;
+    size_t dim; /* 1 is the interval [0, 1], and more is a simplex */
+    /* The interval is also a choice of two experts, of whom the second always scores 0. */
+    size_t regularized_dim;
+    bool dual;
+} pair;
+
+static const pair pairs[] = {
+    {"gumbel and hedge", "gumbel", "entropy", EXPERTS, EXPERTS, true},
+    {"logistic and entropy", "logistic", "entropy", 1, 2, true},
+    {"uniform and euclidean", "uniform", "euclidean", 1, 1, true},
+    {"gaussian and hedge (not dual)", "gaussian", "entropy", EXPERTS, EXPERTS, false},
+};
+
+typedef struct {
+    const pair *pair;
+    uint64_t rounds, draws;
+} design;
+
+static hn_status smooth(hn_smoothing **smoothing, size_t dim, hn_smoothing_options options,
+                        hn_error *error) {
+    hn_set *set;
+    HN_TRY(dim == 1 ? hn_set_box(&set, 1, &(double){0}, &(double){1}, error)
+                    : hn_set_simplex(&set, dim, error));
+    hn_status status = hn_smoothing_new(smoothing, set, &options, error);
+    hn_set_free(set);
+    return status;
+}
+
+/* The root-mean-square distance between the two plays, over a game against coins. */
+static hn_status compare(const design *d, hn_smoothing *perturbed, hn_smoothing *regularized,
+                         hn_run *run, hn_error *error) {
+    double scores[EXPERTS] = {0}, first[EXPERTS], second[EXPERTS], coins[EXPERTS], squares = 0;
+    size_t n = d->pair->dim;
+    for (uint64_t round = 0; round < d->rounds; round++) {
+        HN_TRY(hn_run_poll(run, round, n * d->draws, error));
+        hn_query query = {.scores = scores, .key = round, .gradient = first};
+        HN_TRY(hn_smoothing_evaluate(perturbed, &query, error));
+        query.gradient = second;
+        HN_TRY(hn_smoothing_evaluate(regularized, &query, error));
+        hn_flip_coins(&(hn_turn){.dim = n, .random = {run->seed, round}}, coins);
+        for (size_t i = 0; i < n; i++) {
+            squares += (first[i] - second[i]) * (first[i] - second[i]);
+            scores[i] += coins[i];
+        }
+    }
+    run->value = sqrt(squares / (double)d->rounds);
+    return HN_OK;
+}
+
+static hn_status trial(const void *context, hn_run *run, hn_error *error) {
+    const design *d = context;
+    const pair *p = d->pair;
+    double eta = sqrt((double)d->rounds);
+    hn_smoothing_options noisy = {p->noise, eta, d->draws, hn_mix(run->seed, d->draws), 1};
+    hn_smoothing_options exact = {p->regularizer, eta};
+    hn_smoothing *perturbed = NULL, *regularized = NULL;
+    hn_status status = smooth(&perturbed, p->dim, noisy, error);
+    if (status == HN_OK) status = smooth(&regularized, p->regularized_dim, exact, error);
+    if (status == HN_OK) status = compare(d, perturbed, regularized, run, error);
+    hn_smoothing_free(perturbed);
+    hn_smoothing_free(regularized);
+    return status;
+}
+
+static hn_status run(hn_simulation *s, hn_error *error) {
+    hn_sweep *chart =
+        hn_open_chart(s, "draws", HN_LENGTH(pairs), "Perturbed plays against regularized ones");
+    chart->quantity = "gap";
+    for (uint64_t draws = LEAST_DRAWS; draws <= MOST_DRAWS; draws *= 4) {
+        for (size_t i = 0; i < HN_LENGTH(pairs); i++) {
+            design d = {&pairs[i], s->options.rounds, draws};
+            double work = (double)(d.rounds * draws * pairs[i].dim);
+            HN_TRY(hn_measure(s, pairs[i].name, (double)draws, trial, &d, work, error));
+        }
+    }
+    for (size_t i = 0; i < HN_LENGTH(pairs); i++) {
+        hn_find_exponent(s, i, HN_EXPONENT(pairs[i].dual ? HN_EQUAL_TO : HN_NO_CLAIM, -0.5));
+    }
+    return HN_OK;
+}
+
+const hn_experiment hn_duality_experiment = {
+    "duality", "Dual noises and regularizers play alike, and Gumbel noise gives Hedge (Theorem 5).",
+    run, .rounds = 64, .seeds = 32};

@@ -1,0 +1,51 @@
+/* Theorem 8 and Section 5, as the horizon T and the number of experts N grow. Every entry of a cost
+ * is -1 or 1, so the theorem's sum of squared norms is T. */
+#include "simulate/simulation.h"
+
+#include <inttypes.h>
+
+enum { ADAPTIVE_ETA, HINDSIGHT_ETA, HEDGE, METHODS, EXPERTS = 16 };
+
+static double unit(double rounds, double dim) { return sqrt((1 + rounds) * log(dim)); }
+
+static void retune(const hn_game *game, hn_player *players) {
+    players[HINDSIGHT_ETA].learner.eta = sqrt((double)game->rounds);
+}
+
+static void find_constants(hn_simulation *s, uint64_t rounds, size_t dim) {
+    const double constants[METHODS] = {4, 2 * M_SQRT2, 2};
+    for (size_t i = 0; i < METHODS; i++) {
+        hn_theorem theorem = {"regret / sqrt((1 + T) ln N)", constants[i], unit};
+        hn_find_constant(s, i, theorem, rounds, dim);
+    }
+    hn_find_bounds_hold(s);
+}
+
+static hn_status run(hn_simulation *s, hn_error *error) {
+    hn_player players[METHODS] = {
+        {"gaussian, adaptive eta", {.method = "gaussian", .rule = "paper"}},
+        {"gaussian, hindsight eta", {.method = "gaussian"}},
+        {"hedge", {.method = "entropy", .rule = "paper"}},
+    };
+    hn_game game = {.adversary = &hn_adaptive_adversary, .rounds = s->options.rounds};
+    hn_contest contest = {game, players, retune, "simplex", EXPERTS};
+    hn_open_chart(s, "rounds", METHODS, "%d experts against the adaptive adversary", EXPERTS);
+    HN_TRY(hn_sweep_rounds(s, contest, 6, 2, error));
+    for (size_t i = 0; i < METHODS; i++) hn_find_exponent(s, i, HN_EXPONENT(HN_AT_MOST, 0.5));
+    find_constants(s, 0, EXPERTS);
+
+    contest.game = (hn_game){.adversary = &hn_coins_adversary, .rounds = game.rounds / 4};
+    contest.size = 4;
+    hn_open_chart(s, "experts", METHODS, "%" PRIu64 " rounds against coins", contest.game.rounds);
+    HN_TRY(hn_sweep_sizes(s, contest, 1024, error));
+    find_constants(s, contest.game.rounds, 0);
+    return HN_OK;
+}
+
+const hn_experiment hn_experts_experiment = {
+    "experts",
+    "Gaussian smoothing and Hedge stay within a constant times sqrt(T ln N) (Theorem 8).",
+    run,
+    .rounds = 4096,
+    .seeds = 32,
+    .least_rounds = 512};

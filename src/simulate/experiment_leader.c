@@ -1,0 +1,27 @@
+/* Section 3.3: the leader's divergences add up to a multiple of T, and a smoothing's do not. */
+#include "simulate/simulation.h"
+
+static hn_status run(hn_simulation *s, hn_error *error) {
+    hn_player players[] = {
+        {"leader", {.method = "leader"}},
+        {"gaussian", {.method = "gaussian"}},
+        {"hedge", {.method = "entropy"}},
+        {"gaussian, one draw", {.method = "gaussian", .samples = 1}},
+    };
+    hn_contest contest = {{.adversary = &hn_trap_adversary, .rounds = s->options.rounds},
+                          players,
+                          .set = "simplex",
+                          .size = 2};
+    hn_open_chart(s, "rounds", HN_LENGTH(players), "The leader's trap, with 2 experts");
+    HN_TRY(hn_sweep_rounds(s, contest, 6, 2, error));
+    for (size_t i = 0; i < HN_LENGTH(players); i++) {
+        hn_find_exponent(s, i, HN_EXPONENT(HN_EQUAL_TO, i == 0 ? 1 : 0.5));
+    }
+    hn_find_bounds_hold(s);
+    return HN_OK;
+}
+
+const hn_experiment hn_leader_experiment = {
+    "leader",    "The leader's regret grows as T, and a smoothing's as the square root of T.",
+    run,         .rounds = 8192,
+    .seeds = 64, .least_rounds = 512};

@@ -1,0 +1,90 @@
+/* Figures drawn from a chart's means, and whether each is what the theory allows. */
+#include "simulate/simulation.h"
+
+#include <stdio.h>
+
+/* Some bounds are met exactly, up to this. */
+#define ROUNDING 1e-9
+
+const hn_sweep *hn_last_chart(const hn_simulation *s) {
+    return &s->charts[s->outcome.chart_count - 1];
+}
+
+/* A figure that could not be measured is NaN, and does not show. */
+static bool shows(double measured, hn_claim claim) {
+    double excess = measured - claim.theory;
+    if (claim.relation == HN_EQUAL_TO) excess = fabs(excess);
+    return excess <= claim.tolerance;
+}
+
+static void write_claim(char *words, size_t size, hn_claim claim) {
+    static const char *const before[] = {"", "at most ", ""};
+    static const char *const between[] = {"", " + ", " +- "};
+    snprintf(words, size, claim.tolerance > ROUNDING ? "%s%.4g%s%.4g" : "%s%.4g",
+             before[claim.relation], claim.theory, between[claim.relation], claim.tolerance);
+}
+
+hn_finding *hn_find(hn_simulation *s, size_t method, const char *figure, double measured,
+                    hn_claim claim) {
+    const hn_sweep *chart = hn_last_chart(s);
+    char *words = s->claims[s->outcome.finding_count];
+    hn_finding *finding = &s->findings[s->outcome.finding_count++];
+    *finding = (hn_finding){chart->title, chart->names[method], figure,          measured,
+                            .error = NAN, .theory = NAN,        .tolerance = NAN};
+    if (claim.relation == HN_NO_CLAIM) return finding;
+    bool shown = shows(measured, claim);
+    write_claim(words, sizeof s->claims[0], claim);
+    finding->claim = words;
+    finding->theory = claim.theory;
+    finding->tolerance = claim.tolerance;
+    finding->verdict = shown ? "shows" : "does not show";
+    s->outcome.claims++;
+    s->outcome.claims_shown += shown;
+    return finding;
+}
+
+void hn_find_exponent(hn_simulation *s, size_t method, hn_claim claim) {
+    const hn_sweep *chart = hn_last_chart(s);
+    size_t points = hn_sweep_points(chart);
+    double middle = 0, spread = 0, rise = 0, pulls[HN_GROUPS] = {0};
+    for (size_t i = 0; i < points; i++) {
+        middle += log(hn_sweep_at(chart, i, method)->x) / (double)points;
+    }
+    for (size_t i = 0; i < points; i++) {
+        const hn_measurement *m = hn_sweep_at(chart, i, method);
+        double offset = log(m->x) - middle;
+        spread += offset * offset;
+        rise += m->mean > 0 ? offset * log(m->mean) : NAN;
+        hn_kernel->blend(pulls, 1, pulls, offset / m->mean, s->pulls[m - s->measurements],
+                         HN_GROUPS);
+    }
+    hn_finding *finding =
+        hn_find(s, method, "fitted exponent", points > 1 ? rise / spread : NAN, claim);
+    double groups = fmin(HN_GROUPS, (double)s->options.seeds);
+    if (isnan(finding->measured) || groups == 1) return;
+    finding->error = hn_norm(pulls, HN_GROUPS) * sqrt(groups / (groups - 1)) / spread;
+}
+
+void hn_find_constant(hn_simulation *s, size_t method, hn_theorem theorem, uint64_t rounds,
+                      size_t dim) {
+    const hn_sweep *chart = hn_last_chart(s);
+    double greatest = NAN;
+    for (size_t i = 0; i < hn_sweep_points(chart); i++) {
+        const hn_measurement *m = hn_sweep_at(chart, i, method);
+        double unit = theorem.unit(rounds ? (double)rounds : m->x, dim ? (double)dim : m->x);
+        greatest = fmax(greatest, m->mean / unit);
+    }
+    hn_find(s, method, theorem.figure, greatest, (hn_claim){HN_AT_MOST, theorem.constant});
+}
+
+void hn_find_bounds_hold(hn_simulation *s) {
+    const hn_sweep *chart = hn_last_chart(s);
+    for (size_t method = 0; method < chart->methods; method++) {
+        double greatest = NAN;
+        for (size_t i = 0; i < hn_sweep_points(chart); i++) {
+            greatest = fmax(greatest, hn_sweep_at(chart, i, method)->ratio);
+        }
+        if (isnan(greatest)) continue;
+        hn_find(s, method, "regret / proved bound", greatest, (hn_claim){HN_AT_MOST, 1, ROUNDING});
+    }
+}

@@ -1,0 +1,120 @@
+/* What an experiment is, and the steps it is written in: open a chart, measure, draw findings. */
+#ifndef HN_SIMULATE_SIMULATION_H
+#define HN_SIMULATE_SIMULATION_H
+
+#include "base/field.h"
+#include "simulate/game.h"
+
+enum { HN_MAX_CHARTS = 8, HN_MAX_POINTS = 8, HN_MAX_FINDINGS = 64 };
+enum { HN_MAX_MEASUREMENTS = HN_MAX_CHARTS * HN_MAX_POINTS * HN_MAX_PLAYERS };
+
+/* A chart's points share their seeds, so their errors are not independent. The seeds are dealt into
+ * this many groups, and a fit's error comes from how the groups differ. */
+enum { HN_GROUPS = 16 };
+
+typedef struct {
+    const char *name, *about;
+    hn_status (*run)(hn_simulation *s, hn_error *error);
+    uint64_t rounds, seeds; /* the defaults */
+    uint64_t least_rounds;
+} hn_experiment;
+
+extern const hn_experiment hn_leader_experiment, hn_experts_experiment, hn_ball_experiment,
+    hn_duality_experiment, hn_generic_experiment, hn_two_point_experiment, hn_custom_experiment;
+
+/* A chart's measurements: for each of its points in turn, one for each method. */
+typedef struct {
+    char title[160];
+    const char *variable, *quantity;
+    char names[HN_MAX_PLAYERS][sizeof(((hn_player *)0)->name)];
+    hn_measurement *first;
+    size_t methods, count;
+} hn_sweep;
+
+struct hn_simulation {
+    hn_simulation_options options;
+    hn_outcome outcome;
+    char verdict[160];
+    hn_sweep charts[HN_MAX_CHARTS];
+    hn_measurement measurements[HN_MAX_MEASUREMENTS];
+    double pulls[HN_MAX_MEASUREMENTS][HN_GROUPS]; /* how far each group has moved each mean */
+    hn_finding findings[HN_MAX_FINDINGS];
+    char claims[HN_MAX_FINDINGS][48];
+};
+
+static inline size_t hn_sweep_points(const hn_sweep *chart) {
+    return chart->count / chart->methods;
+}
+
+static inline const hn_measurement *hn_sweep_at(const hn_sweep *chart, size_t point,
+                                                size_t method) {
+    return chart->first + point * chart->methods + method;
+}
+
+/* Measuring (measure.c). What follows goes into the chart that was opened last. */
+
+hn_sweep *hn_open_chart(hn_simulation *s, const char *variable, size_t methods, const char *title,
+                        ...) __attribute__((format(printf, 4, 5)));
+
+/* Adds the next method's mean at x. `work` is the rough number of entries that a run touches. */
+typedef hn_status hn_runner(const void *design, hn_run *run, hn_error *error);
+hn_status hn_measure(hn_simulation *s, const char *method, double x, hn_runner *trial,
+                     const void *design, double work, hn_error *error);
+
+/* Sets the options that depend on a game's size or horizon, such as an eta tuned in hindsight. */
+typedef void hn_retune(const hn_game *game, hn_player *players);
+
+/* A chart's design. `retune` is optional, and is called before each point. */
+typedef struct {
+    hn_game game; /* without a player */
+    hn_player *players;
+    hn_retune *retune;
+    const char *set; /* a sized set to play on, if the game has none */
+    size_t size;
+} hn_contest;
+
+/* Adds each player's mean regret at x. */
+hn_status hn_measure_contest(hn_simulation *s, hn_contest contest, double x, hn_error *error);
+
+/* Measures at `points` horizons, each `factor` times the last, that end at the game's own. */
+hn_status hn_sweep_rounds(hn_simulation *s, hn_contest contest, size_t points, uint64_t factor,
+                          hn_error *error);
+
+/* Measures at sizes from the contest's own up to `most`, each 4 times the last. */
+hn_status hn_sweep_sizes(hn_simulation *s, hn_contest contest, size_t most, hn_error *error);
+
+/* Findings (findings.c), each about one method of the chart that was opened last. */
+
+typedef enum { HN_NO_CLAIM, HN_AT_MOST, HN_EQUAL_TO } hn_relation;
+
+typedef struct {
+    hn_relation relation;
+    double theory, tolerance;
+} hn_claim;
+
+/* How far a fitted exponent may be from the theory's, which ignores noise and lower-order terms. */
+#define HN_EXPONENT(relation, theory) ((hn_claim){relation, theory, 0.05})
+
+const hn_sweep *hn_last_chart(const hn_simulation *s);
+
+hn_finding *hn_find(hn_simulation *s, size_t method, const char *figure, double measured,
+                    hn_claim claim);
+
+/* The least-squares slope of ln mean against ln x. */
+void hn_find_exponent(hn_simulation *s, size_t method, hn_claim claim);
+
+/* A theorem of the form: regret <= constant * unit(T, N). */
+typedef struct {
+    const char *figure;
+    double constant;
+    double (*unit)(double rounds, double dim);
+} hn_theorem;
+
+/* The greatest mean / unit. Give 0 for whichever of `rounds` and `dim` the chart varies. */
+void hn_find_constant(hn_simulation *s, size_t method, hn_theorem theorem, uint64_t rounds,
+                      size_t dim);
+
+/* For every method that has a bound, how near it came. */
+void hn_find_bounds_hold(hn_simulation *s);
+
+#endif
