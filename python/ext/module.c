@@ -10,6 +10,7 @@
     X(combiner_functions)                                                                          \
     X(tuner_functions)                                                                             \
     X(simulate_functions)                                                                          \
+    X(series_functions)                                                                            \
     /* end */
 
 #define DECLARE(part) extern PyMethodDef part[];

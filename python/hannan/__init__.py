@@ -2,7 +2,6 @@
 
 from hannan._combiner import Combination as Combination
 from hannan._combiner import Combiner as Combiner
-from hannan._combiner import combine as combine
 from hannan._core import instruction_set as instruction_set
 from hannan._core import version as _version
 from hannan._learner import Learner as Learner
@@ -10,6 +9,7 @@ from hannan._portfolio import best_portfolio as best_portfolio
 from hannan._portfolio import price_relatives as price_relatives
 from hannan._record import Record as Record
 from hannan._regularizer import Regularizer as Regularizer
+from hannan._series import combine as combine
 from hannan._sets import Assignment as Assignment
 from hannan._sets import Ball as Ball
 from hannan._sets import Box as Box

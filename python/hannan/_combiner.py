@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _core
+from hannan._frames import is_pandas, labelled
 from hannan._record import Array, Record, describe
 
 Prior = Mapping[Any, float] | ArrayLike | None
@@ -29,6 +30,8 @@ class Combination:
     """The weights for the row after the last outcome."""
     summary: Record = field(repr=False)
     """The losses of the combination, the plain mean and each forecaster: see `Combiner.summary`."""
+    state: bytes | None = field(default=None, repr=False)
+    """From a frame whose outcome was named: what `combine` takes to go on from here."""
 
 
 class Combiner:
@@ -84,7 +87,7 @@ class Combiner:
         """The combined forecast for the coming row, or rows. It changes nothing."""
         handle, _, values = self._align(forecasts)
         forecast = _core.combiner_play(handle, values, None)[0]
-        return _labelled(forecast, forecasts, None) if np.ndim(forecast) else forecast
+        return labelled(forecast, forecasts, None) if np.ndim(forecast) else forecast
 
     def update(self, forecasts: Any, y: float | None) -> float:
         """Take a row and its outcome, and return its forecast. An error changes nothing."""
@@ -99,6 +102,9 @@ class Combiner:
         The rows after the last outcome are pending. They are forecast but not taken, so give them
         again once their outcomes are known.
         """
+        index = getattr(y, "index", None) if hasattr(y, "iloc") else None
+        if index is not None and is_pandas(forecasts) and not forecasts.index.equals(index):
+            raise ValueError("y and the forecasts have different indexes; align them first")
         handle, names, values = self._align(forecasts)
         table, outcomes = _core.combiner_table(handle, values, y)
         known = len(outcomes)
@@ -110,9 +116,9 @@ class Combiner:
             pending = _core.combiner_play(handle, table[known:], None)
             forecast, weights = np.append(forecast, pending[0]), np.vstack([weights, pending[1]])
         return Combination(
-            _labelled(forecast, forecasts, None),
-            _labelled(weights, forecasts, names),
-            _labelled(self.next_weights, forecasts, names),
+            labelled(forecast, forecasts, None),
+            labelled(weights, forecasts, names),
+            labelled(self.next_weights, forecasts, names),
             Record(self.summary, pending=len(outcomes) - known),
         )
 
@@ -130,15 +136,8 @@ class Combiner:
         which it was awake. `best` names the one that was hardest to beat.
         """
         totals, best = _core.combiner_summary(self._handle)
-        names = self._names
-        each = {n: Record(_core.combiner_forecaster(self._handle, i)) for i, n in enumerate(names)}
-        return Record(
-            totals,
-            best=names[best] if best >= 0 else None,
-            experts={name: own["loss"] for name, own in each.items()},
-            weights=dict(zip(names, self.next_weights.tolist(), strict=True)),
-            forecasters=each,
-        )
+        each = [_core.combiner_forecaster(self._handle, i) for i in range(len(self._names))]
+        return summarize(totals, best, self._names, each, self.next_weights)
 
     def _joined(self, new: list[Hashable]) -> tuple[_core.Handle, list[Hashable]]:
         """A copy of the state with more forecasters, and all the names."""
@@ -205,43 +204,22 @@ def _names_of(forecasters: SupportsIndex | Iterable[Hashable]) -> list[Hashable]
     return names
 
 
-def _labelled(values: Array, source: Any, names: list[Hashable] | None) -> Any:
-    """Gives results the index of a pandas frame that they came from, and the forecasters' names."""
-    if not (hasattr(source, "columns") and hasattr(source, "iloc")):
-        return values
-    import pandas as pd
+def summarize(
+    totals: dict[str, Any], best: int, names: list[Hashable], each: list[Any], weights: Array
+) -> Record:
+    """The library's figures, with the forecasters' names put in."""
+    forecasters = dict(zip(names, map(Record, each), strict=True))
+    return Record(
+        totals,
+        best=names[best] if best >= 0 else None,
+        experts={name: own["loss"] for name, own in forecasters.items()},
+        weights=dict(zip(names, weights.tolist(), strict=True)),
+        forecasters=forecasters,
+    )
 
-    if values.ndim == 2:
-        return pd.DataFrame(values, index=source.index, columns=names)
-    if names is None:
-        return pd.Series(values, index=source.index, name="forecast")
-    return pd.Series(values, index=names, name="weight")
 
-
-def combine(
-    forecasts: ArrayLike,
-    y: ArrayLike,
-    loss: str | None = None,
-    rule: str = "auto",
-    delay: int = 1,
-    *,
-    quantile: float | None = None,
-    prior: Prior = None,
-    discount: float = 1.0,
-    correct_bias: bool = False,
-    best_mix: bool = False,
-) -> Combination:
-    """Blend the columns of `forecasts`, a row at a time, into one forecast of the outcomes `y`.
-
-    NaN marks a forecaster who is asleep, or an outcome that is missing or not yet known. The
-    options are those of `Combiner`. With `best_mix`, the summary gains `best_mix` and
-    `best_mix_loss`: the fixed convex weights that were best in hindsight, and their loss.
-    """
-    more: dict[str, Any] = {"prior": prior, "discount": discount, "correct_bias": correct_bias}
-    combiner = Combiner(None, loss, rule, delay, quantile=quantile, **more)
-    result = combiner.run(forecasts, y)
-    if best_mix:
-        weights, least = _core.best_mix(forecasts, y, combiner.options)
-        result.summary["best_mix"] = dict(zip(combiner.forecasters, weights.tolist(), strict=True))
-        result.summary["best_mix_loss"] = None if math.isnan(least) else least
-    return result
+def describe_mix(names: list[Hashable], weights: Array, loss: float) -> dict[str, Any]:
+    """The summary's entries for the best fixed mix."""
+    if math.isnan(loss):
+        return {"best_mix": None, "best_mix_loss": None}
+    return {"best_mix": dict(zip(names, weights.tolist(), strict=True)), "best_mix_loss": loss}

@@ -89,3 +89,29 @@ def tuner_bound(tuner: Handle, losses: dict[str, Any], rounds: int, /) -> float 
 def simulate(
     options: dict[str, Any], space: Handle | None, methods: list[tuple[str, str, dict[str, Any]]], /
 ) -> tuple[dict[str, Any], list[dict[str, Any]], list[dict[str, Any]], list[bytearray]]: ...
+
+# series.c
+def series_open(
+    saved: bytes | None,
+    running: dict[str, Any],
+    columns: tuple[str, ...],
+    target: str,
+    prior: ArrayLike,
+    options: dict[str, Any],
+    /,
+) -> Handle: ...
+def series_find(series: Handle, key: str, /) -> int: ...
+def series_feed(
+    series: Handle,
+    indices: ArrayLike,
+    times: ArrayLike | None,
+    forecasts: ArrayLike,
+    y: ArrayLike,
+    /,
+) -> tuple[Array, Array]: ...
+def series_labels(series: Handle, /) -> tuple[list[tuple[str, int]], int, list[str]]: ...
+def series_summary(
+    series: Handle, index: int | None, /
+) -> tuple[dict[str, Any], dict[str, int], int, list[dict[str, Any]], Array]: ...
+def series_best_mix(series: Handle, index: int | None, /) -> tuple[Array, float]: ...
+def series_save(series: Handle, /) -> bytes: ...

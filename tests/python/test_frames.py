@@ -1,0 +1,159 @@
+"""`combine` on data frames, against the same rows given as arrays."""
+
+import json
+
+import numpy as np
+import pytest
+
+import hannan as hn
+
+pd = pytest.importorskip("pandas")
+pl = pytest.importorskip("polars")
+
+NAMES = ["calendar", "weather", "orders", "vendor"]
+
+
+@pytest.fixture
+def stores(root):
+    return pd.read_csv(root / "examples/stores.csv")
+
+
+@pytest.fixture
+def one(stores):
+    return stores[stores.unique_id == "market"].drop(columns="unique_id")
+
+
+def plainly(frame, **options):
+    return hn.combine(frame[NAMES].to_numpy(), frame.y.to_numpy(), **options)
+
+
+def same(first, second):
+    np.testing.assert_array_equal(np.asarray(first), np.asarray(second))
+
+
+@pytest.mark.parametrize("delay", [1, 4])
+def test_shuffled_series_come_back_in_the_callers_order(stores, delay):
+    shuffled = stores.sample(frac=1, random_state=1)
+    result = hn.combine(shuffled, "y", time="ds", by="unique_id", delay=delay)
+    assert result.forecast.index.equals(shuffled.index)
+    assert list(result.weights.columns) == NAMES
+    for key, rows in stores.groupby("unique_id"):
+        alone = plainly(rows, delay=delay)
+        same(result.forecast[rows.index], alone.forecast)
+        same(result.weights.loc[rows.index], alone.weights)
+        same(result.next_weights.loc[key], alone.next_weights)
+        assert result.summary.series[key].loss == alone.summary.loss
+    assert result.summary.loss == pytest.approx(((result.forecast - stores.y) ** 2).mean())
+    assert result.summary.pending == 9
+
+
+def test_polars_gives_polars(stores):
+    frame = pl.from_pandas(stores.sample(frac=1, random_state=2))
+    expected = hn.combine(frame.to_pandas())
+    dated = frame.with_columns(pl.col("ds").str.to_date(), pl.col("unique_id").cast(pl.Categorical))
+    for table in (frame, dated):
+        result = hn.combine(table)
+        assert isinstance(result.forecast, pl.Series)
+        assert result.weights.columns == NAMES
+        assert result.next_weights.columns == ["unique_id", *NAMES]
+        same(result.forecast, expected.forecast)
+        assert result.state == expected.state
+
+
+def test_a_combiner_keeps_the_names_of_a_polars_frame(one):
+    frame = pl.from_pandas(one)
+    result = hn.Combiner().run(frame.select(NAMES), frame["y"])
+    assert result.weights.columns == NAMES
+    same(result.forecast, plainly(one).forecast)
+
+
+@pytest.mark.parametrize(
+    "dress",
+    [
+        lambda f: f.rename(columns={"ds": "Date", "y": "Y"}),
+        lambda f: f.assign(ds=pd.to_datetime(f.ds)).rename(columns={"ds": "day"}),
+        lambda f: f.assign(ds=pd.to_datetime(f.ds).dt.tz_localize("Asia/Tokyo")),
+        lambda f: f.assign(ds=pd.to_datetime(f.ds).dt.date),
+        lambda f: f.assign(ds=f.ds + "T01:00+02:00"),
+        lambda f: f.assign(ds=np.arange(len(f)) - 50.5),
+        lambda f: f.assign(ds=[f"{1990 + i // 4}Q{i % 4 + 1}" for i in range(len(f))]),
+        lambda f: f.set_index(pd.PeriodIndex(f.ds, freq="D", name=None)).drop(columns="ds"),
+        lambda f: f.set_index(pd.DatetimeIndex(f.ds.to_numpy())).drop(columns="ds"),
+        lambda f: f.set_index("ds"),
+        lambda f: f.convert_dtypes(),
+        lambda f: f.convert_dtypes(dtype_backend="pyarrow"),
+        lambda f: f.astype(object),
+        lambda f: f.assign(**{"Unnamed: 0": range(len(f)), "note": "x", "holiday": True}),
+    ],
+)
+def test_frames_as_people_have_them(one, dress):
+    same(hn.combine(dress(one)[::-1], "y").forecast[::-1], plainly(one).forecast)
+
+
+def test_ties_are_learned_oldest_first(one):
+    tied = one.assign(ds=np.arange(len(one)) // 3)
+    same(hn.combine(tied).forecast, plainly(one).forecast)
+    same(hn.combine(tied[::-1]).forecast[::-1], plainly(one).forecast)
+
+
+def test_a_state_goes_on_with_the_same_bits(stores):
+    whole = hn.combine(stores, rule="boa", delay=3, prior={"Weather": 2})
+    first = hn.combine(stores[stores.ds < "2024-03-01"], rule="boa", delay=3, prior={"weather": 2})
+    later = stores[stores.ds >= "2024-02-20"]
+    second = hn.combine(later[later.columns[::-1]], state=first.state)
+    new = later.index[later.ds >= "2024-03-01"]
+    same(second.forecast[new], whole.forecast[new])
+    assert second.forecast.drop(new).isna().all()
+    assert second.summary.seen_rows == 30
+    assert second.state == whole.state
+    with pytest.raises(ValueError, match="rule is hedge, but the state was made with boa"):
+        hn.combine(later, rule="hedge", state=first.state)
+
+
+def test_forecasters_come_and_go(one):
+    first = hn.combine(one[:60].drop(columns="vendor"))
+    second = hn.combine(one.drop(columns="orders"), state=first.state)
+    assert (second.summary.joined, second.summary.asleep) == (["vendor"], ["orders"])
+    patched = one.copy()
+    patched.loc[one.index[:60], "vendor"] = patched.loc[one.index[60:], "orders"] = np.nan
+    same(second.forecast[60:], plainly(patched).forecast[60:])
+
+
+def test_the_command_and_python_share_bits_and_states(stores, root, cli, tmp_path):
+    source = root / "examples/stores.csv"
+    printed = json.loads(cli("combine", source, "--state=s", "--json", "-o", "out.csv").stdout)
+    result = hn.combine(stores, best_mix=True)
+    same(pd.read_csv(tmp_path / "out.csv").forecast, result.forecast)
+    assert (tmp_path / "s").read_bytes() == result.state
+    for key in ("rounds", "loss", "uniform_loss", "experts", "weights", "best"):
+        assert printed[key] == result.summary[key]
+    assert result.summary.best_mix_loss < min(result.summary.experts.values())
+
+
+def test_faults_name_their_place(one):
+    def refused(frame, words, error=ValueError, **options):
+        with pytest.raises(error, match=words):
+            hn.combine(frame, **options)
+
+    def changed(column, value):
+        frame = one.astype({column: object})
+        frame.loc[130, column] = value
+        return frame[::-1]
+
+    refused(changed("orders", "1O2"), "row 130, column orders: '1O2' is not a number")
+    refused(changed("orders", np.inf), "row 130, column orders: the forecast is inf")
+    refused(changed("y", 0), "row 130, column y: the outcome is 0", loss="percentage")
+    refused(changed("ds", "11/01/2024"), "row 130, column ds: '11/01/2024' is not an ISO date")
+    refused(changed("ds", None), "row 130, column ds: the time is missing")
+    refused(one.assign(shop=None), "row 120, column shop: the series is missing", by="shop")
+    refused(one, "time is 'when', but the columns are", time="when")
+    refused(one[["ds", "y"]], "no column of forecasts")
+    refused(one.drop(columns="ds"), "state needs a time column", state=hn.combine(one).state)
+    refused(one, "not a hannan state", state=b"nonsense")
+    refused(one[NAMES], "different indexes", y=one.y[::-1])
+    refused(one[NAMES].to_numpy(), "data frame", TypeError, y=one.y, by="shop")
+
+
+def test_no_rows(stores):
+    result = hn.combine(stores[:0])
+    assert (len(result.forecast), result.summary.rounds, result.summary.series) == (0, 0, {})
