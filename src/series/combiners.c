@@ -1,11 +1,13 @@
 /* Series of combiners. */
-#include "combine/combiner.h"
 #include "series/series.h"
 
+#include <math.h>
 #include <strings.h>
 
 static hn_status create(const hn_series *s, const char *key, void **model, hn_error *error) {
-    return hn_combiner_copy((hn_combiner **)model, s->blank.model, 0, NULL, error);
+    const hn_combiner *blank = s->blank.model;
+    return hn_combiner_new((hn_combiner **)model, hn_series_width(s), hn_combiner_get_prior(blank),
+                           hn_combiner_get_options(blank), error);
 }
 
 static hn_status load_earlier(const hn_series *s, hn_member *member, hn_error *error) {
@@ -27,11 +29,18 @@ static hn_status save(const void *model, hn_bytes *saved, hn_error *error) {
 
 static void release(void *model) { hn_combiner_free(model); }
 
+static hn_status go_ahead(hn_member *member, hn_error *error) {
+    hn_bytes saved;
+    HN_TRY(hn_combiner_save(member->model, &saved, error));
+    hn_status status =
+        hn_combiner_load((hn_combiner **)&member->ahead, saved.data, saved.size, error);
+    hn_bytes_free(&saved);
+    return status;
+}
+
 /* Pending rows go to a copy, which takes over if an outcome proves that they were only a gap. */
 static hn_status play(const hn_series *s, hn_member *member, hn_turn *turn, hn_error *error) {
-    if (turn->pending && !member->ahead) {
-        HN_TRY(hn_combiner_copy((hn_combiner **)&member->ahead, member->model, 0, NULL, error));
-    }
+    if (turn->pending && !member->ahead) HN_TRY(go_ahead(member, error));
     if (!turn->pending && member->ahead) {
         hn_combiner_free(member->model);
         member->model = member->ahead;
