@@ -132,7 +132,7 @@ class Table:
         if values.dtype.kind == "M":
             return np.asarray(values.astype("datetime64[us]"), np.int64)
         bits = np.abs(values).view(np.int64)
-        return np.where(values < 0, -bits, bits)
+        return np.asarray(np.where(values < 0, -bits, bits), np.int64)
 
     def _dates(self, name: Hashable) -> NDArray[np.datetime64]:
         codes, distinct = _frames.factorize(_frames.column(self.frame, name))

@@ -79,10 +79,14 @@ def test_any_partitioning_gives_the_same_bits(client, partitions):
 
 
 @pytest.mark.long
-def test_a_worker_killed_mid_run_changes_no_bit(client):
+def test_a_worker_killed_mid_run_changes_no_bit(client, tmp_path):
     frame = make_table(600, 1000)
     before = client.run(os.getpid)
-    forecasts, states = client.compute(list(hd.combine(dd.from_pandas(frame, 24))))
+    for part in range(24):
+        frame[25_000 * part : 25_000 * (part + 1)].to_parquet(
+            tmp_path / f"{part}.parquet", index=True
+        )
+    forecasts, states = client.compute(list(hd.combine(dd.read_parquet(tmp_path))))
 
     def combining(dask_worker):
         return any("combine_partition" in str(task.key) for task in dask_worker.state.executing)

@@ -1,0 +1,133 @@
+"""Daily use: runs that overlap must equal one run over everything."""
+
+import math
+
+import numpy as np
+import pytest
+
+from tables import forecasts, read, summary, totals, write
+
+HEADER = "time,y,a,b,c"
+
+
+@pytest.fixture
+def feed(cli, tmp_path):
+    """Runs a command on rows with a state, and gives its summary and the rows that it wrote."""
+
+    def run(rows, *options, command="combine", header=HEADER, state="state"):
+        table = write(tmp_path / "t.csv", header, rows)
+        printed = summary(cli, command, table, "--state", state, "-o", "out", *options)
+        return printed, read(tmp_path / "out")[1:]
+
+    return run
+
+
+def blank(row):
+    return [row[0], math.nan, *row[2:]]
+
+
+@pytest.mark.parametrize("delay", [1, 2, 5])
+def test_a_daily_job(feed, tmp_path, delay):
+    rows = forecasts(30)
+    rows[7], rows[13], rows[14] = blank(rows[7]), blank(rows[13]), blank(rows[14])
+    whole, expected = feed(rows, "--delay", delay, state="whole")
+    written = {}
+    for today in range(1, 31):
+        window = rows[max(0, today - 6) : today] + [blank(r) for r in rows[today : today + delay]]
+        printed, out = feed(window, *(["--delay", delay] if today == 1 else []))
+        for row in out:  # a pending forecast is already the final one
+            assert written.setdefault(row[0], row[2]) == row[2]
+    assert list(written.values()) == [row[2] for row in expected]
+    assert totals(printed) == totals(whole)
+    assert (printed["seen_rows"], printed["late_rows"], printed["new_rows"]) == (5, 0, 1)
+    assert (tmp_path / "state").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+@pytest.mark.parametrize("command", ["combine", "learn"])
+@pytest.mark.parametrize("overlap", [0, 2, 99])
+def test_ties_are_neither_lost_nor_repeated(feed, command, overlap):
+    rows = [[t // 4, *row[1:]] for t, row in enumerate(forecasts(12))]
+    if overlap == 99:
+        rows[6] = rows[5]  # identical rows can be told apart only in a table that has them all
+    whole, expected = feed(rows, command=command, state="whole")
+    for cut in range(1, 12):
+        first = feed(rows[:cut], command=command, state=cut)[1]
+        printed, second = feed(rows[max(0, cut - overlap) :], command=command, state=cut)
+        assert first + second == expected
+        assert totals(printed) == totals(whole)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--set top-k --k 2 --play sample --seed 3",
+        "--method optimistic",
+        "--loss log-wealth --prices",
+    ],
+)
+def test_learners_resume_by_series_and_by_name(feed, options):
+    rng = np.random.default_rng(2)
+    rows = [[t, key, *(1 + rng.random(3)).round(3)] for t in range(20) for key in "qp"]
+    rows = [row for row in rows if row[1] == "p" or row[0] > 12]
+    options = ["--by=shop", *options.split()]
+    named = {"command": "learn", "header": "time,shop,a,b,c"}
+    _, expected = feed(rows, *options, state="whole", **named)
+    first = feed(rows[:9], *options, **named)[1]
+    mirrored = [[*row[:2], *row[:1:-1]] for row in rows[5:]]
+    printed, second = feed(mirrored, *options, command="learn", header="time,shop,C,B,A")
+    assert first + [[*row[:2], *row[:1:-1]] for row in second] == expected
+    assert (
+        totals(feed([], *options, state="whole", **named)[0])["series"]["p"]
+        == totals(printed)["series"]["p"]
+    )
+    assert printed["best_fixed_wealth"] is None
+
+
+def test_forecasters_join_and_sleep(cli, feed):
+    rows = forecasts(40)
+    feed([row[:4] for row in rows[:20]], header="time,y,a,b")
+    swapped = [[t, c, y, b] for t, y, _, b, c in rows]
+    printed, out = feed(swapped[:24], header="time,c,y,B")
+    assert (printed["joined"], printed["asleep"], printed["seen_rows"]) == (["c"], ["a"], 20)
+    assert printed["weights"]["a"] == 0
+    assert sum(printed["weights"].values()) == pytest.approx(1)
+    assert "who sleep: a" in cli("combine", "t.csv", "--state=state").stdout
+    patched = [[*r[:4], math.nan] for r in rows[:20]] + [
+        [*r[:2], math.nan, *r[3:]] for r in rows[20:24]
+    ]
+    assert out == feed(patched, state="whole")[1][20:]
+
+
+def test_late_and_revised_outcomes_are_reported(cli, feed):
+    rows = forecasts(10)
+    before = feed([*rows[:4], blank(rows[4]), *rows[5:]])[0]
+    rows[9][1] += 1
+    printed, out = feed(rows)
+    assert [printed[f"{kind}_rows"] for kind in ("seen", "late", "revised")] == [8, 1, 1]
+    assert (out, totals(printed)) == ([], totals(before))
+    text = cli("combine", "t.csv", "--state=state").stdout
+    assert "too late, after later rows were learned (row 6)" in text
+
+
+def test_a_row_that_is_filled_in_later_is_reported(feed):
+    rows = forecasts(10)
+    feed(rows[:4] + rows[5:])
+    assert feed(rows)[0]["late_rows"] == 1
+
+
+def test_append_needs_no_times(feed):
+    rows = [row[1:] for row in forecasts(20)]
+    whole = feed(rows, "--append", header="y,a,b,c", state="whole")[0]
+    feed(rows[:8], "--append", header="y,a,b,c")
+    assert totals(feed(rows[8:], "--append", header="y,a,b,c")[0]) == totals(whole)
+
+
+def test_append_takes_old_times_as_new(feed):
+    feed(forecasts(10))
+    assert feed(forecasts(5), "--append")[0]["rounds"] == 15
+    assert feed(forecasts(11))[0]["rounds"] == 16
+
+
+def test_the_best_mix_is_unknown_on_resume(feed):
+    assert feed(forecasts(10), "--best-mix")[0]["best_mix_loss"] > 0
+    assert feed(forecasts(20), "--best-mix")[0]["best_mix"] is None
