@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _core
-from hannan._frames import is_pandas, labelled
+from hannan._frames import as_array, is_pandas, labelled
 from hannan._record import Array, Record, describe
+from hannan._table import INDEX_NAME, NUMBER, TIME_NAMES, _holds_numbers, find
 
 Prior = Mapping[Any, float] | ArrayLike | None
 
@@ -40,7 +41,7 @@ class Combiner:
     `forecasters` is their number or their names; by default the first row decides. A row is an
     array, in which NaN marks a forecaster who is asleep. It may also be a dict or a pandas Series,
     and a table may be a data frame. Those are matched by name: a new name joins, and a missing one
-    sleeps. The options:
+    sleeps. An index, a time, the outcome and text are passed over. The options:
 
     loss          square (the default), absolute, percentage, pinball, or log for probabilities
     rule          auto, gaussian, hedge, mlpol, boa or mean
@@ -105,7 +106,7 @@ class Combiner:
         index = getattr(y, "index", None) if hasattr(y, "iloc") else None
         if index is not None and is_pandas(forecasts) and not forecasts.index.equals(index):
             raise ValueError("y and the forecasts have different indexes; align them first")
-        handle, names, values = self._align(forecasts)
+        handle, names, values = self._align(forecasts, y)
         table, outcomes = _core.combiner_table(handle, values, y)
         known = len(outcomes)
         if known and math.isnan(outcomes[-1]):
@@ -154,29 +155,26 @@ class Combiner:
             return _core.combiner_new(prior, self.options), new
         return _core.combiner_load(_core.combiner_save(self._handle), prior), self._names + new
 
-    def _align(self, forecasts: Any) -> tuple[_core.Handle, list[Hashable], Any]:
+    def _align(self, forecasts: Any, y: Any = None) -> tuple[_core.Handle, list[Hashable], Any]:
         """The state and names that can take these forecasts, and the forecasts in their order."""
-        labels = getattr(forecasts, "columns", None)
-        if labels is None and not hasattr(forecasts, "keys"):
-            if self._names:
-                return self._handle, self._names, forecasts
-            width = (np.shape(forecasts) or (1,))[-1]
-            return *self._joined(_names_of(width)), forecasts
-        given = _names_of(forecasts.keys() if labels is None else labels)
-        present, known = set(given), set(self._names)
         handle, names = self._handle, self._names
-        if names == list(range(len(names))) and names and present.isdisjoint(known):
+        is_frame = hasattr(forecasts, "columns")
+        if not is_frame and not hasattr(forecasts, "keys"):
+            if not names:
+                handle, names = self._joined(_names_of((np.shape(forecasts) or (1,))[-1]))
+            return handle, names, forecasts
+        given = _names_of(forecasts.columns if is_frame else forecasts.keys())
+        known = set(names)
+        if names and names == list(range(len(names))) and known.isdisjoint(given):
             raise ValueError("these forecasts have names, but the combiner was given none")
-        if new := [name for name in given if name not in known]:
+        new = [n for n in given if n not in known and _may_forecast(n, forecasts[n], y)]
+        if new or not names:
             handle, names = self._joined(new)
-        if labels is None:
+        if not is_frame:
             return handle, names, [forecasts.get(name, math.nan) for name in names]
+        columns = {name: as_array(forecasts[name]) for name in set(given) & set(names)}
         asleep = np.full(len(forecasts), math.nan)
-        return (
-            handle,
-            names,
-            np.transpose([forecasts[n] if n in present else asleep for n in names]),
-        )
+        return handle, names, np.transpose([columns.get(name, asleep) for name in names])
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_handle": _core.combiner_save(self._handle)}
@@ -202,6 +200,16 @@ def _names_of(forecasters: SupportsIndex | Iterable[Hashable]) -> list[Hashable]
     if len(set(names)) < len(names):
         raise ValueError("two forecasters have the same name")
     return names
+
+
+def _may_forecast(name: Hashable, values: Any, y: Any) -> bool:
+    """An index, a time, the outcome and a column of text never join as forecasters."""
+    if INDEX_NAME.fullmatch(str(name)) or find([name], "y", "unique_id", *TIME_NAMES):
+        return False
+    if not hasattr(values, "to_numpy"):
+        return not isinstance(values, str) or bool(NUMBER.fullmatch(values))
+    is_outcome = hasattr(y, "equals") and getattr(y, "name", None) == name and y.equals(values)
+    return not is_outcome and _holds_numbers(as_array(values))
 
 
 def summarize(

@@ -171,6 +171,17 @@ def test_a_combiner_keeps_a_frames_names_and_index():
     assert result.next_weights.to_dict() == result.summary.weights
 
 
+def test_an_index_a_time_text_and_the_outcome_are_never_forecasters():
+    pd = pytest.importorskip("pandas")
+    x, y = table()
+    frame = pd.DataFrame(x, columns=list("abcd")).astype("Float64")
+    frame = frame.assign(**{"Unnamed: 0": frame.index, "Time": 1.0, "note": "ok", "load": y})
+    result = hn.Combiner().run(frame, frame["load"])
+    assert list(result.weights) == list("abcd")
+    np.testing.assert_array_equal(result.forecast, hn.combine(x, y).forecast)
+    assert hn.Combiner().predict({"a": 1, "b": 3, "y": 100, "note": "ok"}) == 2
+
+
 def test_pending_rows_are_forecast_and_learned_when_their_outcomes_arrive():
     x, y = table()
     whole, combiner = hn.combine(x, y, delay=3), hn.Combiner(delay=3)
