@@ -143,6 +143,7 @@ static void fold_into(cell c, char *to) {
             size = 1;
             *to++ = *c.text;
         } else {
+            if (letter == L' ') letter = L'_';
             to += wcrtomb(to, (wchar_t)towlower(towupper((wint_t)letter)), &state);
         }
         c.text += size;

@@ -10,8 +10,9 @@ hn_status row_check_shape(const layout *l, const records *r, hn_error *error) {
     size_t count = r->count;
     while (count > l->header.width && !r->cells[count - 1].size) count--;
     if (count < l->required || count > l->header.width)
-        return FAIL_ROW(r, NULL, error, "the row has %zu cell%s, but the table has %zu columns",
-                        count, count == 1 ? "" : "s", l->required);
+        return FAIL_ROW(r, NULL, error,
+                        "the row has %zu cell%s, but the table has %zu columns; it starts \"%s\"",
+                        count, count == 1 ? "" : "s", l->required, cell_show(r->cells[0]).text);
     if (l->columns.count + (l->time != HN_NOWHERE) == l->header.width) return HN_OK;
     for (size_t i = 0; i < count; i++) {
         if (l->kinds[i] != COLUMN_UNNAMED || !cell_is_number(r->cells[i])) continue;
@@ -71,10 +72,34 @@ static hn_status read_number(layout *l, const records *r, size_t column, double 
                       : read_undecided(l, r, column, value, error);
 }
 
+/* Reads the commonest cell, such as -12.345, faster than the library call does. Its digits and
+ * the power of ten are both exact doubles, so the one division rounds correctly (Clinger 1990). */
+static inline bool read_short_number(cell c, char mark, double *value) {
+    static const double powers[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                    1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+    if (c.size == 0 || c.size > sizeof powers / sizeof *powers || !mark) return false;
+    const bool negative = c.text[0] == '-';
+    size_t point = 0;
+    int64_t digits = 0;
+    for (size_t i = negative; i < c.size; i++) {
+        const unsigned digit = (unsigned)c.text[i] - '0';
+        if (digit <= 9) {
+            digits = 10 * digits + digit;
+        } else if (c.text[i] == mark && !point) {
+            point = i + 1;
+        } else {
+            return false;
+        }
+    }
+    *value = copysign((double)digits / powers[point ? c.size - point : 0], 1 - 2 * negative);
+    return c.size > (size_t)negative + (point != 0);
+}
+
 hn_status row_numbers(layout *l, const records *r, double *numbers, hn_error *error) {
     const size_t count = l->columns.count;
     for (size_t i = 0; i < count; i++) {
         const cell c = r->cells[l->kept[i]];
+        if (read_short_number(c, l->decimal, &numbers[i])) continue;
         if (l->decimal == '.' && number_parse(c.text, c.size, &numbers[i])) continue;
         HN_TRY(read_number(l, r, l->kept[i], &numbers[i], error));
     }

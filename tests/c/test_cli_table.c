@@ -320,6 +320,33 @@ static void a_long_file_streams_or_restarts_once(void **state) {
     }
 }
 
+static void numbers_are_rounded_as_strtod_does(void **state) {
+    static char texts[20000][32];
+    const size_t count = sizeof texts / sizeof *texts;
+    FILE *file = fopen(PATH, "w");
+    if (!file) fail_test(__FILE__, __LINE__, "cannot write");
+    fputs("a,b\n", file);
+    uint64_t bits = 1;
+    for (size_t i = 0; i < count; i++) {
+        bits = bits * 6364136223846793005U + 1442695040888963407U;
+        const double value = ldexp((double)(int64_t)bits, -(int)(8 + i % 67));
+        snprintf(texts[i], sizeof *texts, "%.*f", (int)(i % 13), value);
+        fprintf(file, "%s,-.5\n", texts[i]);
+    }
+    fclose(file);
+    table *t = NULL;
+    const table_row *row = NULL;
+    assert_ok(table_open(&t, PATH, &PLAIN, &last_error));
+    for (size_t i = 0; i < count; i++) {
+        const double expected[] = {strtod(texts[i], NULL), -0.5};
+        assert_ok(table_next(t, &row, &last_error));
+        assert_memory_equal(row->numbers, expected, sizeof expected);
+    }
+    table_close(t);
+    assert_fails("a,b\n1,2\n3,-.\n", "\"-.\" is not a number");
+    assert_fails("a,b\n1,2\n3,1.2.3\n", "\"1.2.3\" is not a number");
+}
+
 static hn_status read_with_series(void *context) { return read_file(PATH, GIVEN(.by = "id")); }
 
 static void allocation_failures_are_errors(void **state) {
@@ -345,6 +372,7 @@ int main(void) {
         scratch_test(every_cut_of_a_gzip_file_is_refused),
         scratch_test(a_table_of_text_keeps_every_cell),
         scratch_test(a_long_file_streams_or_restarts_once),
+        scratch_test(numbers_are_rounded_as_strtod_does),
         scratch_test(allocation_failures_are_errors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
