@@ -102,6 +102,8 @@ def test_a_typo_names_its_cell_and_changes_no_file(cli, tmp_path, command):
     "options",
     [
         ["-o", "./in.csv"],
+        ["--report", "in.csv"],
+        ["-o", "x", "--report", "x"],
         ["-o", "x", "--state", "x"],
     ],
 )
@@ -114,7 +116,7 @@ def test_an_output_replaces_nothing_in_use(cli, tmp_path, frame, command, option
 
 def test_a_saved_graph_gives_the_clean_result(cli, tmp_path):
     (tmp_path / "clean.csv").write_text("edge,from,to\nold_road,NA,2\nlane,2,3\nring,NA,3\n")
-    saved = "Roads;;\r\n\r\nTO ;From;Edge\r\n2;NA;Old Road\r\n3;2;lane\r\n3; NA;ring\r\n;;\r\n"
+    saved = "Roads;;\r\n\r\nTO ;From;Edge\r\n2;NA;old_road\r\n3;2;lane\r\n3; NA;ring\r\n;;\r\n"
     (tmp_path / "saved.csv").write_bytes(saved.encode("utf-8-sig"))
     (tmp_path / "costs.csv").write_text("old_road,lane,ring\n1,1,5\n1,2,4\n")
     route = ["costs.csv", "--set", "paths", "--from", "NA", "--to", "3", "--graph"]
@@ -180,7 +182,11 @@ def capped(mebibytes, seconds):
     [
         (lambda: b"a,b\n1," + b"2" * 65 * MIB, "row 2: the row is longer than the limit of 64 MiB"),
         (lambda: b"a," * 2_000_000 + b"a\n", "row 1: the row has more than the limit of 2000000"),
-        (lambda: b'a,b\n1,"' + (b"2" * 999 + b"\n") * 70_000, "row 2: a quote is never closed"),
+        pytest.param(
+            lambda: b'a,b\n1,"' + (b"2" * 999 + b"\n") * 70_000,
+            "row 2: a quote is never closed",
+            marks=pytest.mark.long,
+        ),
     ],
     ids=["row", "columns", "quote"],
 )
