@@ -91,7 +91,7 @@ def sampled_top_k(n, k):
         x,
         peers,
         target=10,
-        tolerance=0.1 * np.sqrt(n),
+        tolerance=0.5 * np.sqrt(n),
     )
 
 

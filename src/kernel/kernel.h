@@ -126,6 +126,10 @@ typedef struct {
     /* routes.h: on a graph whose arcs all lead to higher nodes, and whose target is last, each
      * lane's best score to the target and the arc that starts it, at [node * HN_BLOCK + lane]. */
     void (*best_arcs)(const hn_draws *draws, const hn_graph *graph, double *best, double *arcs);
+    /* One pass of the same on any graph, over every node but the target, in `order`, and over all
+     * but each node's first arc. Returns a bit for each lane that improved. */
+    unsigned (*improve_arcs)(const hn_draws *draws, const hn_graph *graph, const uint32_t *order,
+                             double *best, double *arcs);
 } hn_kernels;
 
 /* Chosen once, at load. */

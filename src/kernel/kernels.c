@@ -33,4 +33,5 @@ const hn_kernels HN_ISA_TABLE = {
     .top_few = top_few,
     .assign = assign,
     .best_arcs = best_arcs,
+    .improve_arcs = improve_arcs,
 };

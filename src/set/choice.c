@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-static double weight_of(const hn_set *set, const double *weights, hn_arc arc) {
-    return arc.edge < set->dim && weights[arc.edge] > 0 ? weights[arc.edge] : 0;
+static double weight_of(const double *weights, hn_arc arc) {
+    return arc.head != arc.tail && weights[arc.edge] > 0 ? weights[arc.edge] : 0;
 }
 
 /* The likeliest route of a traveller who leaves each node in proportion to the weights. No log of a
@@ -17,10 +17,10 @@ static hn_status list_route(const hn_set *set, const double *decision, double *p
         const hn_arc *first = graph->arcs + graph->first[node];
         const hn_arc *end = graph->arcs + graph->first[node + 1];
         double total = 0;
-        for (const hn_arc *arc = first; arc < end; arc++) total += weight_of(set, decision, *arc);
+        for (const hn_arc *arc = first; arc < end; arc++) total += weight_of(decision, *arc);
         for (const hn_arc *arc = first; arc < end; arc++) {
-            double weight = weight_of(set, decision, *arc);
-            if (arc->edge < set->dim) scores[arc->edge] = weight ? log(weight / total) : -INFINITY;
+            double weight = weight_of(decision, *arc);
+            if (arc->head != arc->tail) scores[arc->edge] = weight ? log(weight / total) : -INFINITY;
         }
     }
     hn_status status = hn_set_argmax(set, scores, point, error);
@@ -30,7 +30,7 @@ static hn_status list_route(const hn_set *set, const double *decision, double *p
     HN_TRY(status);
     for (uint32_t node = graph->source; node != graph->target;) {
         const hn_arc *arc = graph->arcs + graph->first[node];
-        while (weight_of(set, point, *arc) == 0) arc++;
+        while (weight_of(point, *arc) == 0) arc++;
         chosen[(*count)++] = arc->edge;
         node = arc->head;
     }

@@ -5,26 +5,33 @@
 
 size_t hn_cover_size(const hn_paths *paths) {
     size_t nodes = paths->forward.nodes, arcs = hn_arc_count(&paths->forward);
-    return (paths->base.dim + 4 * nodes) * sizeof(double) + (arcs + 2 + nodes) * sizeof(hn_lead) +
+    return (arcs + 2 * nodes) * sizeof(double) + (arcs + nodes) * sizeof(hn_lead) +
            5 * nodes * sizeof(uint32_t);
 }
 
 hn_cover hn_cover_start(const hn_paths *paths, void *work) {
-    size_t nodes = paths->forward.nodes, dim = paths->base.dim;
-    hn_cover c = {.graph = &paths->forward, .cost = work};
-    c.price = c.cost + dim + nodes;
-    c.guide = c.price + nodes;
-    c.distance = c.guide + nodes;
+    size_t nodes = paths->forward.nodes, arcs = hn_arc_count(&paths->forward);
+    hn_cover c = {.cost = work};
+    c.price = c.cost + arcs;
+    c.distance = c.price + nodes;
     c.reached = (hn_lead *)(c.distance + nodes);
     c.heap = c.reached + nodes;
-    c.leaving = (uint32_t *)(c.heap + hn_arc_count(c.graph) + 2);
+    c.leaving = (uint32_t *)(c.heap + arcs);
     c.entering = c.leaving + nodes;
     c.via = c.entering + nodes;
     c.touched = c.via + nodes;
     c.listed = c.touched + nodes;
-    memset(c.cost + dim, 0, nodes * sizeof *c.cost);
     for (size_t node = 0; node < nodes; node++) c.distance[node] = INFINITY;
     return c;
+}
+
+void hn_cover_charge(hn_cover *c, const hn_graph *graph, const double *scores) {
+    c->graph = graph;
+    for (size_t a = 0, end = hn_arc_count(graph); a < end; a++) {
+        c->cost[a] = -scores[graph->arcs[a].edge];
+    }
+    for (size_t node = 0; node < graph->nodes; node++) c->cost[graph->first[node]] = 0;
+    c->cost[graph->first[graph->source]] = c->cost[graph->first[graph->target]] = INFINITY;
 }
 
 /* A binary heap from index 1. This puts `lead` at or above the hole at `at`. */
@@ -48,7 +55,7 @@ static inline hn_lead pop(hn_lead *heap, size_t *size) {
 }
 
 /* Dijkstra's search from `mover` to a node that nobody has picked. Returns how many nodes it
- * reached, with that one last, or 0 if there is none. */
+ * reached; that one, if there is one, is the last. */
 static size_t search(hn_cover *cover, uint32_t mover) {
     const hn_cover c = *cover;
     const hn_graph graph = *c.graph;
@@ -58,7 +65,7 @@ static size_t search(hn_cover *cover, uint32_t mover) {
         visits += end - graph.first[mover];
         for (uint32_t a = graph.first[mover]; a < end; a++) {
             uint32_t head = graph.arcs[a].head;
-            double distance = base + (c.cost[graph.arcs[a].edge] + c.price[head]);
+            double distance = base + (c.cost[a] + c.price[head]);
             if (!(distance < c.distance[head])) continue;
             c.touched[touched] = head;
             touched += c.distance[head] == INFINITY;
@@ -66,17 +73,14 @@ static size_t search(hn_cover *cover, uint32_t mover) {
             sift_up(c.heap, ++size, (hn_lead){distance, a, head});
         }
         while (size > 0 && c.distance[c.heap[1].head] != c.heap[1].distance) pop(c.heap, &size);
-        if (size == 0) {
-            reached = 0;
-            break;
-        }
+        if (size == 0) break;
         hn_lead lead = c.reached[reached++] = pop(c.heap, &size);
         c.distance[lead.head] = NAN; /* which nothing improves on or equals */
         c.via[lead.head] = lead.arc;
-        if (c.entering[lead.head] == HN_NO_ARC) break;
-        hn_arc held = graph.arcs[c.entering[lead.head]];
-        mover = held.tail;
-        base = lead.distance - (c.cost[held.edge] + c.price[lead.head]);
+        uint32_t held = c.entering[lead.head];
+        if (held == HN_NO_ARC) break;
+        mover = graph.arcs[held].tail;
+        base = lead.distance - (c.cost[held] + c.price[lead.head]);
     }
     for (size_t k = 0; k < touched; k++) c.distance[c.touched[k]] = INFINITY;
     cover->visits += visits;
@@ -85,10 +89,10 @@ static size_t search(hn_cover *cover, uint32_t mover) {
 
 static bool augment(hn_cover *c, uint32_t mover) {
     size_t reached = search(c, mover);
-    if (reached == 0) return false;
-    c->length = c->reached[reached - 1].distance;
+    if (reached == 0 || c->entering[c->reached[reached - 1].head] != HN_NO_ARC) return false;
+    double length = c->reached[reached - 1].distance;
     for (size_t k = 0; k < reached; k++) {
-        c->price[c->reached[k].head] += c->length - c->reached[k].distance;
+        c->price[c->reached[k].head] += length - c->reached[k].distance;
     }
     const hn_arc *arcs = c->graph->arcs;
     for (uint32_t vacated = c->reached[reached - 1].arc; vacated != HN_NO_ARC;) {
@@ -96,31 +100,44 @@ static bool augment(hn_cover *c, uint32_t mover) {
         vacated = c->leaving[arcs[taken].tail];
         c->leaving[arcs[taken].tail] = c->entering[head] = taken;
     }
-    return isfinite(c->length);
+    return isfinite(length);
 }
 
-bool hn_cover_solve(hn_cover *c, const double *guide) {
+static void start_at_rest(hn_cover *c) {
+    for (size_t node = 0; node < c->graph->nodes; node++) {
+        uint32_t stay = c->graph->first[node];
+        c->leaving[node] = c->entering[node] = c->cost[stay] == 0 ? stay : HN_NO_ARC;
+        c->price[node] = 0;
+    }
+}
+
+bool hn_cover_order(hn_cover *c) {
+    const hn_graph graph = *c->graph;
+    start_at_rest(c);
+    for (size_t a = 0, end = hn_arc_count(&graph); a < end; a++) {
+        double cost = c->cost[a] > 0 ? c->cost[a] : 0;
+        c->cost[a] = graph.arcs[a].head == graph.target ? INFINITY : cost; /* which would end it */
+    }
+    size_t reached = search(c, graph.source);
+    for (size_t k = 0; k < reached; k++) c->listed[k] = c->reached[k].head;
+    c->listed[reached] = graph.target;
+    return reached + 2 == graph.nodes;
+}
+
+bool hn_cover_solve(hn_cover *c) {
     const hn_graph graph = *c->graph;
     size_t arcs = hn_arc_count(&graph);
-    for (uint32_t node = 0; node < graph.nodes; node++) {
-        uint32_t stay = graph.first[node];
-        bool stays =
-            node != graph.source && node != graph.target && c->cost[graph.arcs[stay].edge] == 0;
-        c->leaving[node] = c->entering[node] = stays ? stay : HN_NO_ARC;
-        c->price[node] = guide ? guide[node] : 0;
-    }
+    start_at_rest(c);
     for (size_t a = 0; a < arcs; a++) {
-        hn_arc arc = graph.arcs[a];
-        if (c->cost[arc.edge] < 0 && c->cost[arc.edge] + c->price[arc.head] < c->price[arc.tail]) {
-            c->leaving[arc.tail] = c->entering[arc.tail] = HN_NO_ARC;
-        }
+        if (c->cost[a] < 0) c->leaving[graph.arcs[a].tail] = c->entering[graph.arcs[a].tail] = HN_NO_ARC;
     }
     c->visits += arcs;
+    /* The source goes last. Its search is long, and every later one would have to repeat it. */
     for (uint32_t node = 0; node < graph.nodes; node++) {
-        if (c->leaving[node] == HN_NO_ARC && node != graph.target && !augment(c, node))
-            return false;
+        if (c->leaving[node] != HN_NO_ARC || node == graph.source || node == graph.target) continue;
+        if (!augment(c, node)) return false;
     }
-    return true;
+    return augment(c, graph.source);
 }
 
 /* Follows the arcs from `node` until one has been listed or the target is met. */

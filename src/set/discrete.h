@@ -10,6 +10,11 @@ static inline double hn_perturbed(const hn_draws *draws, size_t i, size_t lane) 
     return draws->scores[i] + draws->eta * draws->noise[i * HN_BLOCK + lane];
 }
 
+static inline void hn_perturb_lane(const hn_draws *draws, size_t lane, size_t n, double *scores) {
+    const hn_draws own = *draws; /* which the stores cannot alias */
+    for (size_t i = 0; i < n; i++) scores[i] = hn_perturbed(&own, i, lane);
+}
+
 /* Completes a vertex of zeros and ones, whose first `count` indices are in place. */
 static inline void hn_vertex_of_ones(hn_vertex *vertex, size_t count) {
     vertex->count = count;

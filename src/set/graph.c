@@ -85,14 +85,10 @@ static hn_status keep_reachable(hn_graph *graph, draft *d, bool reversed, hn_err
     return HN_OK;
 }
 
-static void add_stays(draft *d, size_t dim) {
-    size_t stays = d->nodes - 2, next = 0;
-    memmove(d->arcs + stays, d->arcs, d->count * sizeof *d->arcs);
-    for (uint32_t node = 0; node < d->nodes; node++) {
-        if (node == d->source || node == d->target) continue;
-        d->arcs[next++] = (hn_arc){node, node, (uint32_t)dim + node};
-    }
-    d->count += stays;
+static void add_stays(draft *d) {
+    memmove(d->arcs + d->nodes, d->arcs, d->count * sizeof *d->arcs);
+    for (uint32_t node = 0; node < d->nodes; node++) d->arcs[node] = (hn_arc){node, node, 0};
+    d->count += d->nodes;
 }
 
 static hn_status refine(hn_paths *paths, draft *d, hn_error *error) {
@@ -103,7 +99,7 @@ static hn_status refine(hn_paths *paths, draft *d, hn_error *error) {
     for (size_t a = 0; a < d->count; a++) d->waiting[d->arcs[a].head]++;
     paths->base.relaxed = spread(&paths->forward, d) < d->nodes;
     if (paths->base.relaxed) {
-        add_stays(d, paths->base.dim);
+        add_stays(d);
         HN_TRY(build(&paths->backward, d, true, error));
     } else {
         renumber(d, d->nodes);

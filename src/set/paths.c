@@ -36,60 +36,76 @@ static hn_status acyclic_argmax(const hn_set *set, const double *scores, double 
     return HN_OK;
 }
 
+/* What the route kernels write, at the start of the workspace. */
+typedef struct {
+    double *best, *taken;
+} lanes;
+
+static size_t lane_entries(const hn_graph *graph) { return (size_t)graph->nodes * HN_BLOCK; }
+
+/* False if there is no route, or if rounding has closed a loop. */
+static bool trace(const hn_graph *graph, lanes found, size_t lane, hn_vertex *route) {
+    if (!isfinite(found.best[(size_t)graph->source * HN_BLOCK + lane])) return false;
+    size_t count = 0;
+    for (size_t node = graph->source; node != graph->target;) {
+        if (count + 1 == graph->nodes) return false;
+        hn_arc arc = graph->arcs[(uint32_t)found.taken[node * HN_BLOCK + lane]];
+        route->index[count++] = arc.edge;
+        node = arc.head;
+    }
+    hn_vertex_of_ones(route, count);
+    route->unplayed = 0;
+    return true;
+}
+
 static hn_status acyclic_block(const hn_set *set, const hn_draws *draws,
                                hn_vertex vertices[HN_BLOCK], void *work, hn_error *error) {
     const hn_graph *graph = &((const hn_paths *)set)->forward;
-    double *best = work, *taken = best + (size_t)graph->nodes * HN_BLOCK;
-    hn_kernel->best_arcs(draws, graph, best, taken);
+    lanes found = {work, (double *)work + lane_entries(graph)};
+    hn_kernel->best_arcs(draws, graph, found.best, found.taken);
     for (size_t lane = 0; lane < HN_BLOCK; lane++) {
-        if (!isfinite(best[lane])) return hn_paths_refuse(set, draws->scores, error);
-        size_t count = 0;
-        for (size_t node = graph->source; node != graph->target;) {
-            hn_arc arc = graph->arcs[(uint32_t)taken[node * HN_BLOCK + lane]];
-            vertices[lane].index[count++] = arc.edge;
-            node = arc.head;
+        if (!trace(graph, found, lane, &vertices[lane])) {
+            return hn_paths_refuse(set, draws->scores, error);
         }
-        hn_vertex_of_ones(&vertices[lane], count);
     }
     return HN_OK;
 }
 
-/* Distances to the target at each edge's least cost in any lane. As in A*, they keep each lane's
- * search close to its route. */
-static bool find_guide(const hn_paths *paths, const hn_draws *draws, hn_cover *cover) {
-    for (size_t e = 0; e < paths->base.dim; e++) {
-        double top = -INFINITY;
-        for (size_t lane = 0; lane < HN_BLOCK; lane++) {
-            double score = hn_perturbed(draws, e, lane);
-            top = score > top ? score : top;
-        }
-        cover->cost[e] = top < 0 ? -top : 0;
+/* Bellman and Ford's passes, with the nodes in order of unperturbed distance to the target. A few
+ * settle most lanes, which proves that no cycle gains there. Returns a bit for each other lane. */
+static unsigned settle_lanes(const hn_paths *paths, const hn_draws *draws, hn_cover *cover,
+                             lanes found) {
+    enum { MOST_PASSES = 24 };
+    const hn_graph *graph = &paths->forward;
+    unsigned unsettled = ~0U;
+    hn_cover_charge(cover, &paths->backward, draws->scores);
+    if (!hn_cover_order(cover)) return unsettled;
+    for (size_t i = 0; i < lane_entries(graph); i++) found.best[i] = -INFINITY;
+    memset(found.best + (size_t)graph->target * HN_BLOCK, 0, sizeof(double[HN_BLOCK]));
+    for (int pass = 0; pass < MOST_PASSES && unsettled; pass++) {
+        unsettled = hn_kernel->improve_arcs(draws, graph, cover->listed, found.best, found.taken);
     }
-    cover->graph = &paths->backward;
-    if (!hn_cover_solve(cover, NULL)) return false;
-    cover->graph = &paths->forward;
-    for (size_t node = 0; node < cover->graph->nodes; node++) {
-        cover->guide[node] = cover->length - cover->price[node];
-    }
-    cover->guide[cover->graph->target] = 0;
-    return true;
+    return unsettled;
 }
 
 static hn_status cyclic_block(const hn_set *set, const hn_draws *draws,
                               hn_vertex vertices[HN_BLOCK], void *work, hn_error *error) {
     const hn_paths *paths = (const hn_paths *)set;
-    hn_cover cover = hn_cover_start(paths, work);
-    if (!find_guide(paths, draws, &cover)) return hn_paths_refuse(set, draws->scores, error);
-    const hn_draws own = *draws; /* which the stores below cannot alias */
+    const hn_graph *graph = &paths->forward;
+    lanes found = {work, (double *)work + lane_entries(graph)};
+    double *scores = found.taken + lane_entries(graph);
+    hn_cover cover = hn_cover_start(paths, scores + set->dim);
+    unsigned unsettled = settle_lanes(paths, draws, &cover, found);
     for (size_t lane = 0; lane < HN_BLOCK; lane++) {
-        for (size_t e = 0; e < set->dim; e++) cover.cost[e] = -hn_perturbed(&own, e, lane);
-        if (!hn_cover_solve(&cover, cover.guide)) return hn_paths_refuse(set, own.scores, error);
+        hn_vertex *vertex = &vertices[lane];
+        if (!(unsettled >> lane & 1) && trace(graph, found, lane, vertex)) continue;
+        hn_perturb_lane(draws, lane, set->dim, scores);
+        hn_cover_charge(&cover, graph, scores);
+        if (!hn_cover_solve(&cover)) return hn_paths_refuse(set, draws->scores, error);
         size_t route, count = hn_cover_list(&cover, &route);
-        for (size_t k = 0; k < count; k++) {
-            vertices[lane].index[k] = paths->forward.arcs[cover.listed[k]].edge;
-        }
-        hn_vertex_of_ones(&vertices[lane], count);
-        vertices[lane].unplayed = count - route;
+        for (size_t k = 0; k < count; k++) vertex->index[k] = graph->arcs[cover.listed[k]].edge;
+        hn_vertex_of_ones(vertex, count);
+        vertex->unplayed = count - route;
     }
     return HN_OK;
 }
@@ -115,12 +131,13 @@ static void size_by_edges(hn_paths *paths, size_t most, size_t usable) {
 /* In a cover, each node but the target picks one of its arcs. */
 static void size_cyclic(hn_paths *paths) {
     const hn_graph *graph = &paths->forward;
-    size_by_edges(paths, graph->nodes - 1, hn_arc_count(graph) - (graph->nodes - 2));
+    size_by_edges(paths, graph->nodes - 1, hn_arc_count(graph) - graph->nodes);
     paths->base.type = &cyclic_type;
-    paths->base.work_size = hn_search_size(paths);
+    paths->base.work_size =
+(2 * lane_entries(graph) + paths->base.dim) * sizeof(double) + hn_search_size(paths);
     paths->base.log_vertices = 0;
     for (size_t node = 0; node < graph->nodes; node++) {
-        paths->base.log_vertices += log(fmax(graph->first[node + 1] - graph->first[node], 1));
+        paths->base.log_vertices += log(graph->first[node + 1] - graph->first[node] - (node == graph->source));
     }
 }
 
@@ -146,7 +163,7 @@ static hn_status size_acyclic(hn_paths *paths, hn_error *error) {
     free(from);
     hn_set *set = &paths->base;
     size_by_edges(paths, all.most, hn_arc_count(graph));
-    set->work_size = 2 * (size_t)graph->nodes * HN_BLOCK * sizeof(double);
+    set->work_size = 2 * lane_entries(graph) * sizeof(double);
     set->log_vertices = all.log_count;
     if (all.fewest == all.most) set->fixed_sum = all.most;
     if (all.log_count == 0) { /* the only route */

@@ -7,9 +7,8 @@
 #define HN_NO_ARC UINT32_MAX
 
 /* The graphs hold only nodes and edges that lie between the source and the target. If those have no
- * cycle, nodes are in topological order. Otherwise the set is relaxed, and each node but the two
- * ends starts with a `stay`: an arc to itself, numbered dim + node, that stands for not visiting.
- */
+ * cycle, nodes are in topological order. Otherwise the set is relaxed, and each node's first arc is
+ * its stay: an arc to itself, which is no edge, and stands for not being visited. */
 typedef struct {
     hn_set base;
     hn_graph forward, backward;
@@ -35,25 +34,26 @@ typedef struct {
 
 typedef struct {
     const hn_graph *graph;
-    double *cost;          /* by edge, and then by stay */
-    double *price, *guide; /* by node; the guide is the caller's */
-    double *distance;      /* by node, and infinite between searches */
+    double *cost;             /* by arc */
+    double *price, *distance; /* by node; distances are infinite between searches */
     hn_lead *heap, *reached;
     uint32_t *leaving, *entering, *via, *touched; /* by node */
-    uint32_t *listed;                             /* by hn_cover_list */
-    uint64_t visits;                              /* to arcs, so far */
-    double length;                                /* of the last augmenting path */
+    uint32_t *listed;
+    uint64_t visits; /* to arcs, so far */
 } hn_cover;
 
 size_t hn_cover_size(const hn_paths *paths);
-
-/* A cover of the forward graph in `work`, with stays that cost nothing. */
 hn_cover hn_cover_start(const hn_paths *paths, void *work);
 
-/* Finds the cheapest cover, or false if there is no route. The prices start at `guide`, or at zero
- * if that is NULL; an arc that costs at least 0 must then cost at least the fall in price along it.
- * Prices near the distances to the target make the search short. */
-bool hn_cover_solve(hn_cover *cover, const double *guide);
+/* Sets the graph, and its costs to minus the scores. Only the two ends may not stay. */
+void hn_cover_charge(hn_cover *cover, const hn_graph *graph, const double *scores);
+
+/* Finds the cheapest cover, or false if there is no route. */
+bool hn_cover_solve(hn_cover *cover);
+
+/* Lists every node but the graph's source by distance from it, taking negative costs as zero, but
+ * with the target last. False if some node is out of reach. */
+bool hn_cover_order(hn_cover *cover);
 
 /* Lists the arcs: `route` of them in order of travel, and then each cycle's. Returns how many. */
 size_t hn_cover_list(hn_cover *cover, size_t *route);

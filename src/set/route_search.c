@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     hn_cover cover;
+    const hn_graph *graph;
     const double *scores;
     size_t dim, depth;
     branch *branches;
@@ -23,18 +24,16 @@ size_t hn_search_size(const hn_paths *paths) {
 }
 
 static void apply_branches(search *s) {
-    const hn_graph *graph = s->cover.graph;
+    const hn_graph *graph = s->graph;
     double *cost = s->cover.cost;
-    for (size_t e = 0; e < s->dim; e++) cost[e] = -s->scores[e];
-    memset(cost + s->dim, 0, graph->nodes * sizeof *cost);
+    hn_cover_charge(&s->cover, graph, s->scores);
     for (size_t level = 0; level < s->depth; level++) {
         branch b = s->branches[level];
         uint32_t tail = graph->arcs[b.arc].tail;
         for (uint32_t a = graph->first[tail]; a < graph->first[tail + 1]; a++) {
-            if ((a == b.arc) != b.forced) cost[graph->arcs[a].edge] = INFINITY;
+            if ((a == b.arc) != b.forced) cost[a] = INFINITY;
         }
     }
-    s->cover.visits += s->dim / 8;
 }
 
 /* An arc that is not yet forced, from the cycle that gains most for each such arc. HN_NO_ARC means
@@ -48,12 +47,13 @@ static uint32_t choose_arc(const search *s, size_t route, size_t count) {
         double total = 0, open = 0, highest = -INFINITY;
         hn_arc arc;
         do {
-            arc = c->graph->arcs[c->listed[k++]];
-            double cost = c->cost[arc.edge];
+            uint32_t a = c->listed[k++];
+            double cost = c->cost[a];
+            arc = c->graph->arcs[a];
             total += cost;
-            if (c->cost[s->dim + arc.tail] != 0) continue; /* a node that cannot stay is forced */
+            if (c->cost[c->graph->first[arc.tail]] != 0) continue; /* forced: it cannot stay */
             open++;
-            if (cost > highest) dearest = c->listed[k - 1];
+            if (cost > highest) dearest = a;
             highest = fmax(highest, cost);
         } while (arc.head != start);
         if (open == 0) return HN_NO_ARC;
@@ -68,11 +68,11 @@ static uint32_t choose_arc(const search *s, size_t route, size_t count) {
 static uint32_t explore(search *s) {
     hn_cover *c = &s->cover;
     apply_branches(s);
-    if (!hn_cover_solve(c, NULL)) return HN_NO_ARC;
+    if (!hn_cover_solve(c)) return HN_NO_ARC;
     size_t route, count = hn_cover_list(c, &route);
     double travel = 0, cycles = 0, magnitude = 0;
     for (size_t k = 0; k < count; k++) {
-        double cost = c->cost[c->graph->arcs[c->listed[k]].edge];
+        double cost = c->cost[c->listed[k]];
         *(k < route ? &travel : &cycles) += cost;
         magnitude += fabs(cost);
     }
@@ -91,7 +91,8 @@ hn_status hn_search_route(const hn_set *set, const double *scores, double *point
                           hn_error *error) {
     const hn_paths *paths = (const hn_paths *)set;
     search s = {.cover = hn_cover_start(paths, work),
-                .scores = scores,
+                .graph = &paths->forward,
+.scores = scores,
                 .dim = set->dim,
                 .branches = (branch *)((char *)work + hn_cover_size(paths)),
                 .best = INFINITY,

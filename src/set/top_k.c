@@ -31,7 +31,7 @@ static hn_status choose_in_lane(const hn_set *set, const hn_draws *draws, size_t
                                 uint32_t *chosen, double *work, hn_error *error) {
     size_t n = set->dim;
     double *scores = work, *point = work + n;
-    for (size_t i = 0; i < n; i++) scores[i] = hn_perturbed(draws, i, lane);
+    hn_perturb_lane(draws, lane, n, scores);
     HN_TRY(argmax(set, scores, point, point, error));
     for (size_t i = 0, count = 0; i < n && count < set->max_support; i++) {
         chosen[count] = (uint32_t)i;
