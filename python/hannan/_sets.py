@@ -124,9 +124,8 @@ class Paths(DecisionSet):
     def __init__(
         self, edges: Iterable[Iterable[Hashable]], source: Hashable, target: Hashable
     ) -> None:
-        pairs = [
-            tuple(edge) for edge in (edges.tolist() if isinstance(edges, np.ndarray) else edges)
-        ]
+        rows = np.asarray(edges).tolist() if hasattr(edges, "__array__") else edges
+        pairs = [tuple(edge) for edge in rows]
         for index, pair in enumerate(pairs):
             if len(pair) != 2:
                 raise ValueError(f"edge {index} is {pair!r}, but must be a (from, to) pair")

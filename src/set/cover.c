@@ -70,6 +70,8 @@ static size_t search(hn_cover *cover, uint32_t mover) {
             c.touched[touched] = head;
             touched += c.distance[head] == INFINITY;
             c.distance[head] = distance;
+            __builtin_prefetch(&graph.arcs[graph.first[head] + 2]); /* the middle of a few arcs */
+            __builtin_prefetch(&c.cost[graph.first[head] + 2]);
             sift_up(c.heap, ++size, (hn_lead){distance, a, head});
         }
         while (size > 0 && c.distance[c.heap[1].head] != c.heap[1].distance) pop(c.heap, &size);
