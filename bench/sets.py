@@ -105,7 +105,9 @@ def ranking(n):
     space, x = hn.Ranking(n), n * rng.standard_normal(n) / 3
     peers = {"NumPy": lambda x: ones_at(n, x.argsort(), points), "SciPy": stats.rankdata}
     yield race(f"Ranking argmax, N = {n:,}", space.argmax, x, peers)
-    yield race(f"Ranking projection, N = {n:,}", space.project, x, {"SciPy": project}, tolerance=1e-6)
+    yield race(
+        f"Ranking projection, N = {n:,}", space.project, x, {"SciPy": project}, tolerance=1e-6
+    )
 
 
 def assignment(n):
@@ -149,7 +151,9 @@ def paths(side, two_way):
     edges += [(v, v + side) for v in range(last + 1 - side)]
     edges = sorted(edges + [(head, tail) for tail, head in edges if two_way])
     numbers = {edge: index for index, edge in enumerate(edges)}
-    graph = sparse.csr_array((np.ones(len(edges)), np.transpose(edges).astype(np.int32)), (last + 1,) * 2)
+    graph = sparse.csr_array(
+        (np.ones(len(edges)), np.transpose(edges).astype(np.int32)), (last + 1,) * 2
+    )
 
     def add_route(costs, point):
         graph.data = costs

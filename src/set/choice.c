@@ -20,7 +20,8 @@ static hn_status list_route(const hn_set *set, const double *decision, double *p
         for (const hn_arc *arc = first; arc < end; arc++) total += weight_of(decision, *arc);
         for (const hn_arc *arc = first; arc < end; arc++) {
             double weight = weight_of(decision, *arc);
-            if (arc->head != arc->tail) scores[arc->edge] = weight ? log(weight / total) : -INFINITY;
+            if (arc->head != arc->tail)
+                scores[arc->edge] = weight ? log(weight / total) : -INFINITY;
         }
     }
     hn_status status = hn_set_argmax(set, scores, point, error);

@@ -131,7 +131,8 @@ bool hn_cover_solve(hn_cover *c) {
     size_t arcs = hn_arc_count(&graph);
     start_at_rest(c);
     for (size_t a = 0; a < arcs; a++) {
-        if (c->cost[a] < 0) c->leaving[graph.arcs[a].tail] = c->entering[graph.arcs[a].tail] = HN_NO_ARC;
+        if (c->cost[a] < 0)
+            c->leaving[graph.arcs[a].tail] = c->entering[graph.arcs[a].tail] = HN_NO_ARC;
     }
     c->visits += arcs;
     /* The source goes last. Its search is long, and every later one would have to repeat it. */

@@ -134,10 +134,11 @@ static void size_cyclic(hn_paths *paths) {
     size_by_edges(paths, graph->nodes - 1, hn_arc_count(graph) - graph->nodes);
     paths->base.type = &cyclic_type;
     paths->base.work_size =
-(2 * lane_entries(graph) + paths->base.dim) * sizeof(double) + hn_search_size(paths);
+        (2 * lane_entries(graph) + paths->base.dim) * sizeof(double) + hn_search_size(paths);
     paths->base.log_vertices = 0;
     for (size_t node = 0; node < graph->nodes; node++) {
-        paths->base.log_vertices += log(graph->first[node + 1] - graph->first[node] - (node == graph->source));
+        paths->base.log_vertices +=
+            log(graph->first[node + 1] - graph->first[node] - (node == graph->source));
     }
 }
 

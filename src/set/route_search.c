@@ -92,7 +92,7 @@ hn_status hn_search_route(const hn_set *set, const double *scores, double *point
     const hn_paths *paths = (const hn_paths *)set;
     search s = {.cover = hn_cover_start(paths, work),
                 .graph = &paths->forward,
-.scores = scores,
+                .scores = scores,
                 .dim = set->dim,
                 .branches = (branch *)((char *)work + hn_cover_size(paths)),
                 .best = INFINITY,

@@ -44,7 +44,8 @@ static double distance(const double *x, const double *y) {
 static void check_sizes(const hn_set *set) {
     double points[POINTS][DIM], zeros[DIM] = {0}, distinct = 0;
     hn_smoothing *smoothing;
-    assert_ok(hn_smoothing_new(&smoothing, set, &(hn_smoothing_options){.samples = 1}, &last_error));
+    assert_ok(
+        hn_smoothing_new(&smoothing, set, &(hn_smoothing_options){.samples = 1}, &last_error));
     for (size_t p = 0; p < POINTS; p++) {
         double *point = points[p];
         hn_query query = {.scores = zeros, .key = p, .gradient = point};

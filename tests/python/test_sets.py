@@ -290,7 +290,9 @@ def test_sampled_top_k_is_exact_among_near_ties(n, k, eta, rng):
 
 def test_euclidean_top_k_leaves_out_masked_items():
     masked = hn.Smoothing(hn.TopK(4, 2), "euclidean")
-    np.testing.assert_allclose(masked.gradient([0.3, -np.inf, 0, 0]), [13 / 15, 0, 17 / 30, 17 / 30])
+    np.testing.assert_allclose(
+        masked.gradient([0.3, -np.inf, 0, 0]), [13 / 15, 0, 17 / 30, 17 / 30]
+    )
     with pytest.raises(ValueError, match=r"k is 2, but .* only 1"):
         masked.gradient([0, -np.inf, -np.inf, -np.inf])
 
@@ -351,7 +353,9 @@ def test_cycles_that_gain_only_rounding_need_no_search(rng):
     edges = grid(30, True)
     heights = rng.normal(size=900)
     scores = np.array([heights[head] - heights[tail] for tail, head in edges])
-    assert hn.Paths(edges, 0, 899).argmax(scores) @ scores == pytest.approx(heights[899] - heights[0])
+    assert hn.Paths(edges, 0, 899).argmax(scores) @ scores == pytest.approx(
+        heights[899] - heights[0]
+    )
 
 
 def test_the_search_for_a_longest_route_has_a_limit(rng):
