@@ -4,6 +4,8 @@
 
 #include <hannan/base.h>
 #include <hannan/combiner.h>
+#include <hannan/duality.h>
+#include <hannan/estimator.h>
 #include <hannan/field.h>
 #include <hannan/learner.h>
 #include <hannan/portfolio.h>

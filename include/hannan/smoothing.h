@@ -38,6 +38,7 @@ typedef struct {
     double *hessian;      /* rows x dim x dim */
     /* Standard errors, each beside its output above: 0 when exact, NaN from one sample. */
     double *value_error, *gradient_error, *hvp_error;
+    double *hessian_error; /* costs an hvp for each coordinate */
 } hn_query;
 
 /* Definition 3: the smoothing lies within alpha * eta of Phi, and is (beta / eta)-strongly smooth.

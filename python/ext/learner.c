@@ -1,4 +1,4 @@
-#include "regularizer.h"
+#include "callbacks.h"
 
 static void free_learner(void *learner) { hn_learner_free(learner); }
 

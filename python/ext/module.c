@@ -6,6 +6,8 @@
     X(set_functions)                                                                               \
     X(smoothing_functions)                                                                         \
     X(learner_functions)                                                                           \
+    X(duality_functions)                                                                           \
+    X(estimator_functions)                                                                         \
     X(portfolio_functions)                                                                         \
     X(combiner_functions)                                                                          \
     X(tuner_functions)                                                                             \

@@ -1,8 +1,8 @@
-#include "regularizer.h"
+#include "callbacks.h"
 
 static void free_smoothing(void *smoothing) { hn_smoothing_free(smoothing); }
 
-static const kind smoothing_kind = {"smoothing", free_smoothing};
+const kind smoothing_kind = {"smoothing", free_smoothing};
 
 /* (set, options, regularizer) */
 FUNCTION(smoothing_new, 3) {
@@ -16,6 +16,11 @@ FUNCTION(smoothing_new, 3) {
     if (!begin_call(&c, NULL, hn_set_dim(set))) return NULL;
     if (!end_call(&c, hn_smoothing_new(&smoothing, set, &options, &c.error))) return NULL;
     return new_handle(&smoothing_kind, smoothing);
+}
+
+FUNCTION(smoothing_dim, 1) {
+    const hn_smoothing *smoothing = handle_object(args[0], &smoothing_kind);
+    return smoothing ? PyLong_FromSize_t(hn_smoothing_dim(smoothing)) : NULL;
 }
 
 FUNCTION(smoothing_smoothness, 1) {
@@ -40,8 +45,8 @@ FUNCTION(smoothing_bound, 3) {
 }
 
 /* The outputs of hn_query, as bits of `wanted`, with the axes that each adds to a row. */
-enum { OUTPUTS = 7, HVP = 1 << 2, HESSIAN = 1 << 3 };
-static const int added_axes[OUTPUTS] = {0, 1, 1, 2, 0, 1, 1};
+enum { OUTPUTS = 8, HVP = 1 << 2, HESSIAN = 1 << 3 };
+static const int added_axes[OUTPUTS] = {0, 1, 1, 2, 0, 1, 1, 2};
 
 static PyObject *new_output(PyObject *scores, int added) {
     int axes = PyArray_NDIM((PyArrayObject *)scores);
@@ -82,9 +87,9 @@ FUNCTION(smoothing_evaluate, 5) {
     query.vector = doubles(vector);
     query.rows = PyArray_NDIM((PyArrayObject *)scores) == 2 ? extent(scores, 0) : 1;
 
-    double **places[OUTPUTS] = {&query.value,    &query.gradient,    &query.hvp,
-                                &query.hessian,  &query.value_error, &query.gradient_error,
-                                &query.hvp_error};
+    double **places[OUTPUTS] = {&query.value,     &query.gradient,     &query.hvp,
+                                &query.hessian,   &query.value_error,  &query.gradient_error,
+                                &query.hvp_error, &query.hessian_error};
     PyObject *outputs[OUTPUTS];
     Py_ssize_t count = 0;
     bool good = true;
@@ -104,6 +109,10 @@ FUNCTION(smoothing_evaluate, 5) {
     return tuple;
 }
 
-PyMethodDef smoothing_functions[] = {ENTRY(smoothing_new),      ENTRY(smoothing_smoothness),
-                                     ENTRY(smoothing_best_eta), ENTRY(smoothing_bound),
-                                     ENTRY(smoothing_evaluate), {0}};
+PyMethodDef smoothing_functions[] = {ENTRY(smoothing_new),
+                                     ENTRY(smoothing_dim),
+                                     ENTRY(smoothing_smoothness),
+                                     ENTRY(smoothing_best_eta),
+                                     ENTRY(smoothing_bound),
+                                     ENTRY(smoothing_evaluate),
+                                     {0}};

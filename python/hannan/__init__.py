@@ -4,6 +4,8 @@ from hannan._combiner import Combination as Combination
 from hannan._combiner import Combiner as Combiner
 from hannan._core import instruction_set as instruction_set
 from hannan._core import version as _version
+from hannan._duality import DualPair as DualPair
+from hannan._estimator import Estimator as Estimator
 from hannan._learner import Learner as Learner
 from hannan._portfolio import best_portfolio as best_portfolio
 from hannan._portfolio import price_relatives as price_relatives

@@ -12,8 +12,8 @@ from hannan._record import Array, Record, describe
 from hannan._regularizer import Regularizer, split_method
 from hannan._sets import DecisionSet, handle_of
 
-_VALUE, _GRADIENT, _HVP, _HESSIAN, _VALUE_ERROR, _GRADIENT_ERROR, _HVP_ERROR = (
-    1 << bit for bit in range(7)
+_VALUE, _GRADIENT, _HVP, _HESSIAN, _VALUE_ERROR, _GRADIENT_ERROR, _HVP_ERROR, _HESSIAN_ERROR = (
+    1 << bit for bit in range(8)
 )
 
 
@@ -63,6 +63,11 @@ class Smoothing:
         return self._space
 
     @property
+    def n(self) -> int:
+        """The number of coordinates."""
+        return _core.smoothing_dim(self._handle)
+
+    @property
     def eta(self) -> float:
         """The amount of smoothing."""
         return float(self._options["eta"])
@@ -91,6 +96,12 @@ class Smoothing:
         """The Hessian. A sampled one is symmetric only in expectation."""
         hessian: Array = _core.smoothing_evaluate(self._handle, _HESSIAN, scores, None, key)
         return hessian
+
+    def hessian_error(self, scores: ArrayLike, key: int = 0) -> Array:
+        """The standard error of each entry of the Hessian. It costs an hvp for each coordinate."""
+        wanted = _HESSIAN | _HESSIAN_ERROR
+        errors: Array = _core.smoothing_evaluate(self._handle, wanted, scores, None, key)[1]
+        return errors
 
     def estimate(
         self, scores: ArrayLike, vector: ArrayLike | None = None, key: int = 0

@@ -6,6 +6,20 @@
 
 enum { ENTRIES_PER_POLL = 1 << 14 };
 
+static double *row_of(double *array, size_t row, size_t width) {
+    return array ? array + row * width : NULL;
+}
+
+static void transpose(double *matrix, size_t n) {
+    for (size_t i = 0; matrix && i < n; i++) {
+        for (size_t j = 0; j < i; j++) {
+            double entry = matrix[i * n + j];
+            matrix[i * n + j] = matrix[j * n + i];
+            matrix[j * n + i] = entry;
+        }
+    }
+}
+
 hn_status hn_hessian_by_columns(hn_smoothing *smoothing, const hn_job *job, double *hessian,
                                 hn_error *error) {
     size_t n = smoothing->set->dim;
@@ -18,16 +32,17 @@ hn_status hn_hessian_by_columns(hn_smoothing *smoothing, const hn_job *job, doub
     for (size_t i = 0; i < n; i++) {
         if (i % 16 == 15) HN_TRY(hn_poll(error));
         column.hvp = hessian + i * n;
+        column.hvp_error = row_of(job->hessian_error, i, n);
         smoothing->unit[i] = 1;
         hn_status status = smoothing->type->evaluate(smoothing, &column, error);
         smoothing->unit[i] = 0;
         HN_TRY(status);
     }
+    if (smoothing->options.samples) { /* a sampled Hessian is symmetric only in expectation */
+        transpose(hessian, n);
+        transpose(job->hessian_error, n);
+    }
     return HN_OK;
-}
-
-static double *row_of(double *array, size_t row, size_t width) {
-    return array ? array + row * width : NULL;
 }
 
 static hn_status answer_row(hn_smoothing *smoothing, const hn_query *query, size_t row,
@@ -43,7 +58,8 @@ static hn_status answer_row(hn_smoothing *smoothing, const hn_query *query, size
                   .row = row,
                   .value_error = row_of(query->value_error, row, 1),
                   .gradient_error = row_of(query->gradient_error, row, n),
-                  .hvp_error = row_of(query->hvp_error, row, n)};
+                  .hvp_error = row_of(query->hvp_error, row, n),
+                  .hessian_error = row_of(query->hessian_error, row, n * n)};
     HN_TRY(hn_check_scores(smoothing->set, job.scores, &job.top, error));
     if (job.vector) HN_TRY(hn_check_finite(job.vector, n, "the vector's entry", error));
     if (job.value_error) *job.value_error = 0;
@@ -53,8 +69,10 @@ static hn_status answer_row(hn_smoothing *smoothing, const hn_query *query, size
         HN_TRY(smoothing->type->evaluate(smoothing, &job, error));
     }
     if (!query->hessian) return HN_OK;
-    return (smoothing->type->hessian ? smoothing->type->hessian : hn_hessian_by_columns)(
-        smoothing, &job, query->hessian + row * n * n, error);
+    if (job.hessian_error) memset(job.hessian_error, 0, n * n * sizeof(double));
+    bool direct = smoothing->type->hessian && !(job.hessian_error && smoothing->options.samples);
+    return (direct ? smoothing->type->hessian
+                   : hn_hessian_by_columns)(smoothing, &job, query->hessian + row * n * n, error);
 }
 
 hn_status hn_smoothing_evaluate(hn_smoothing *smoothing, const hn_query *query, hn_error *error) {

@@ -119,10 +119,6 @@ static hn_status tally(crew *c, const hn_job *job, uint64_t samples, hn_error *e
     return HN_OK;
 }
 
-static double standard_error(double deviations, double count) {
-    return count > 1 ? sqrt(fmax(deviations, 0) / (count * (count - 1))) : NAN;
-}
-
 /* Centring w and s on their sample means lowers the variance, and dividing by count - 1 keeps the
  * estimate unbiased. A single draw, or a law whose density jumps, is not centred. */
 static double hvp_divisor(const crew *c, double count) {
@@ -139,7 +135,7 @@ static void estimate_hvp(const crew *c, const hn_job *job) {
         if (!job->hvp_error) continue;
         double squares = sums.wwss - 2 * mean * sums.wss + mean * mean * t->ss;
         job->hvp_error[i] =
-            standard_error(squares - products * products / t->count, t->count) / job->eta;
+            hn_standard_error(squares - products * products / t->count, t->count) / job->eta;
     }
 }
 
@@ -151,13 +147,15 @@ static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *
     HN_TRY(tally(c, &shifted, job->samples ? job->samples : smoothing->options.samples, error));
     const hn_tally *t = &c->total;
     if (job->value) *job->value = shift + t->value;
-    if (job->value && job->value_error) *job->value_error = standard_error(t->deviations, t->count);
+    if (job->value && job->value_error)
+        *job->value_error = hn_standard_error(t->deviations, t->count);
     for (size_t i = 0; job->gradient && i < c->dim; i++) {
         hn_coordinate_tally sums = t->coordinates[i];
         job->gradient[i] = sums.w / t->count;
         if (job->decision) job->decision[i] = (sums.w - sums.unplayed) / t->count;
         if (job->gradient_error) {
-            job->gradient_error[i] = standard_error(sums.ww - sums.w * job->gradient[i], t->count);
+            job->gradient_error[i] =
+                hn_standard_error(sums.ww - sums.w * job->gradient[i], t->count);
         }
     }
     if (job->hvp) estimate_hvp(c, job);

@@ -55,8 +55,8 @@ static hn_random block_stream(const hn_job *job, uint64_t seed, uint64_t block) 
         .seed = hn_mix(hn_mix(0, seed), job->row), .round = job->key, .drawn = block << 32};
 }
 
-hn_status hn_sampler_draw(hn_sampler *sampler, const hn_job *job, uint64_t seed, uint64_t block,
-                          size_t lanes, hn_error *error) {
+void hn_sampler_noise(hn_sampler *sampler, const hn_job *job, uint64_t seed, uint64_t block,
+                      size_t lanes) {
     size_t size = sampler->set->dim * HN_BLOCK, blocks = blocks_at_once(sampler->set);
     size_t place = block & (blocks - 1);
     if (place == 0) {
@@ -64,7 +64,16 @@ hn_status hn_sampler_draw(hn_sampler *sampler, const hn_job *job, uint64_t seed,
         hn_kernel->noise(sampler->law, block_stream(job, seed, block), sampler->span, count);
     }
     sampler->noise = sampler->span + place * size;
+}
+
+hn_status hn_sampler_lead(hn_sampler *sampler, const hn_job *job, size_t lanes, hn_error *error) {
     return find_leaders(sampler, job, lanes, sampler->leaders, error);
+}
+
+hn_status hn_sampler_draw(hn_sampler *sampler, const hn_job *job, uint64_t seed, uint64_t block,
+                          size_t lanes, hn_error *error) {
+    hn_sampler_noise(sampler, job, seed, block, lanes);
+    return hn_sampler_lead(sampler, job, lanes, error);
 }
 
 /* While a chunk is tallied, `value` is its first value, and the rest are summed relative to it. */

@@ -38,6 +38,16 @@ void hn_sampler_visit(hn_sampler *sampler, hn_visitor *v);
 hn_status hn_sampler_draw(hn_sampler *sampler, const hn_job *job, uint64_t seed, uint64_t block,
                           size_t lanes, hn_error *error);
 
+/* Its two halves, for a caller that changes the noise in between. */
+void hn_sampler_noise(hn_sampler *sampler, const hn_job *job, uint64_t seed, uint64_t block,
+                      size_t lanes);
+hn_status hn_sampler_lead(hn_sampler *sampler, const hn_job *job, size_t lanes, hn_error *error);
+
+/* Of a mean, given the terms' summed squared deviations from it. */
+static inline double hn_standard_error(double deviations, double count) {
+    return count > 1 ? sqrt(fmax(deviations, 0) / (count * (count - 1))) : NAN;
+}
+
 /* Tallies `count` draws from `first`, which starts a span, over what was there. */
 hn_status hn_sampler_tally(hn_sampler *sampler, const hn_job *job, uint64_t seed, uint64_t first,
                            uint64_t count, hn_tally *tally, hn_error *error);

@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { DEFAULT_SAMPLES = 1000 };
-
 /* The exact ways, the more special first. Any noise can also be sampled, on any set. */
 static const hn_smoothing_type *const exact_types[] = {
     &hn_gaussian_simplex_type,    &hn_gaussian_ball_type, &hn_noisy_box_type,
@@ -23,11 +21,7 @@ const hn_field *hn_smoothing_option_fields(void) {
     static const hn_field fields[] = {
         HN_FIELD(hn_smoothing_options, method, HN_TEXT, "the noise or regularizer",
                  .choice = hn_smoothing_method),
-        HN_FIELD(hn_smoothing_options, eta, HN_REAL, "the amount of smoothing", .low = HN_POSITIVE,
-                 .high = 1e300),
-        HN_FIELD(hn_smoothing_options, samples, HN_COUNT, "draws of noise to average", .low = 1,
-                 .high = HN_MAX_SAMPLES),
-        HN_FIELD(hn_smoothing_options, seed, HN_COUNT, "the seed of the noise"),
+        HN_SAMPLING_FIELDS(hn_smoothing_options),
         HN_THREADS_FIELD(hn_smoothing_options),
         {0},
     };
@@ -76,6 +70,21 @@ static void visit_memory(void *self, hn_visitor *v) {
     }
 }
 
+hn_status hn_smoothing_finish(hn_smoothing **smoothing, hn_status status) {
+    if (status == HN_OK) return HN_OK;
+    hn_smoothing_free(*smoothing);
+    *smoothing = NULL;
+    return status;
+}
+
+hn_status hn_smoothing_begin(hn_smoothing **smoothing, const hn_smoothing_type *type,
+                             const hn_set *set, hn_smoothing_options options, hn_error *error) {
+    *smoothing = calloc(1, sizeof **smoothing);
+    if (!*smoothing) return HN_OUT_OF_MEMORY(error);
+    **smoothing = (hn_smoothing){.type = type, .set = hn_set_keep(set), .options = options};
+    return hn_smoothing_finish(smoothing, hn_allocate(visit_memory, *smoothing, error));
+}
+
 hn_status hn_smoothing_make(hn_smoothing **smoothing, const hn_set *set,
                             const hn_smoothing_options *options, uint64_t default_samples,
                             hn_error *error) {
@@ -94,22 +103,13 @@ hn_status hn_smoothing_make(hn_smoothing **smoothing, const hn_set *set,
     if (!type) return refuse_pair(set, chosen.method, error);
     if (type == &hn_sampled_type && !chosen.samples) chosen.samples = default_samples;
 
-    hn_smoothing *made = calloc(1, sizeof *made);
-    if (!made) return HN_OUT_OF_MEMORY(error);
-    *made = (hn_smoothing){.type = type, .set = hn_set_keep(set), .options = chosen};
-    hn_status status = hn_allocate(visit_memory, made, error);
-    if (status == HN_OK) status = type->start(made, error);
-    if (status != HN_OK) {
-        hn_smoothing_free(made);
-        return status;
-    }
-    *smoothing = made;
-    return HN_OK;
+    HN_TRY(hn_smoothing_begin(smoothing, type, set, chosen, error));
+    return hn_smoothing_finish(smoothing, type->start(*smoothing, error));
 }
 
 hn_status hn_smoothing_new(hn_smoothing **smoothing, const hn_set *set,
                            const hn_smoothing_options *options, hn_error *error) {
-    return hn_smoothing_make(smoothing, set, options, DEFAULT_SAMPLES, error);
+    return hn_smoothing_make(smoothing, set, options, HN_DEFAULT_SAMPLES, error);
 }
 
 void hn_smoothing_free(hn_smoothing *smoothing) {

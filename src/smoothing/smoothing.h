@@ -7,6 +7,14 @@
 
 #include <hannan/smoothing.h>
 
+enum { HN_DEFAULT_SAMPLES = 1000 };
+
+#define HN_SAMPLING_FIELDS(record)                                                                 \
+    HN_FIELD(record, eta, HN_REAL, "the amount of smoothing", .low = HN_POSITIVE, .high = 1e300),  \
+        HN_FIELD(record, samples, HN_COUNT, "draws of noise to average", .low = 1,                 \
+                 .high = HN_MAX_SAMPLES),                                                          \
+        HN_FIELD(record, seed, HN_COUNT, "the seed of the noise")
+
 /* One row of a query, already checked. Outputs that are NULL are not wanted. */
 typedef struct {
     const double *scores, *vector;
@@ -18,6 +26,7 @@ typedef struct {
     uint64_t samples; /* in place of the smoothing's own number, if not 0 */
     double *decision; /* the gradient without a relaxed set's unplayed part */
     double *value_error, *gradient_error, *hvp_error;
+    double *hessian_error; /* only hn_hessian_by_columns fills it in */
 } hn_job;
 
 /* With bias * eta taken off its value, the smoothing lies between Phi and Phi + alpha * eta, and a
@@ -58,6 +67,12 @@ const char *hn_smoothing_method(size_t index);
 hn_status hn_smoothing_make(hn_smoothing **smoothing, const hn_set *set,
                             const hn_smoothing_options *options, uint64_t default_samples,
                             hn_error *error);
+
+/* A smoothing of that type, with the shared memory but not yet started. `finish` frees it if
+ * starting it failed, and passes the status on. */
+hn_status hn_smoothing_begin(hn_smoothing **smoothing, const hn_smoothing_type *type,
+                             const hn_set *set, hn_smoothing_options options, hn_error *error);
+hn_status hn_smoothing_finish(hn_smoothing **smoothing, hn_status status);
 
 hn_status hn_hessian_by_columns(hn_smoothing *smoothing, const hn_job *job, double *hessian,
                                 hn_error *error);

@@ -1,6 +1,5 @@
-#include "regularizer.h"
+#include "callbacks.h"
 
-/* The context is the named tuple (value, gradient, modulus, range), read with the GIL held. */
 static hn_status call_member(PyObject *tuple, Py_ssize_t member, const char *name,
                              const double *point, size_t dim, double *out, size_t out_length,
                              hn_error *error) {
@@ -11,14 +10,13 @@ static hn_status call_member(PyObject *tuple, Py_ssize_t member, const char *nam
     return status;
 }
 
-static hn_status value_at(void *tuple, const double *point, size_t dim, double *out,
-                          hn_error *error) {
-    return call_member(tuple, 0, "the regularizer's value", point, dim, out, 0, error);
+hn_status call_value(void *tuple, const double *point, size_t dim, double *out, hn_error *error) {
+    return call_member(tuple, 0, "the value", point, dim, out, 0, error);
 }
 
-static hn_status gradient_at(void *tuple, const double *point, size_t dim, double *out,
-                             hn_error *error) {
-    return call_member(tuple, 1, "the regularizer's gradient", point, dim, out, dim, error);
+hn_status call_gradient(void *tuple, const double *point, size_t dim, double *out,
+                        hn_error *error) {
+    return call_member(tuple, 1, "the gradient", point, dim, out, dim, error);
 }
 
 bool read_regularizer(PyObject *value, hn_regularizer *place, const hn_regularizer **regularizer) {
@@ -35,8 +33,8 @@ bool read_regularizer(PyObject *value, hn_regularizer *place, const hn_regulariz
     OWNED least = read_array(modulus, "modulus", 0, 0, ANY_LENGTH);
     OWNED most = least && range != Py_None ? read_array(range, "range", 0, 0, ANY_LENGTH) : NULL;
     if (!least || PyErr_Occurred()) return false;
-    *place =
-        (hn_regularizer){value_at, gradient_at, value, *doubles(least), most ? *doubles(most) : 0};
+    *place = (hn_regularizer){call_value, call_gradient, value, *doubles(least),
+                              most ? *doubles(most) : 0};
     *regularizer = place;
     return true;
 }

@@ -1,0 +1,183 @@
+/* With y = scores + eta u and q = covariance^-1 u, the smoothing's gradient and Hessian are
+ *
+ *     E grad f(y)         (5)        E grad f(y) q' / eta                      (8)
+ *     E f(y) q / eta      (6)        E f(y) (q q' - covariance^-1) / eta^2     (7)
+ *
+ * Taking a baseline from f or from its gradient changes none of the last three, and removes most of
+ * their variance. It is the mean of a block of extra draws, so the terms stay independent. */
+#include "base/parallel.h"
+#include "smoothing/estimator.h"
+
+#include <string.h>
+
+#define BASELINE_BLOCK (1U << 31) /* past the blocks of any samples */
+
+/* The job has been shifted, and its eta includes the covariance's scale. */
+typedef struct {
+    hn_estimator *e;
+    hn_job job;
+    size_t n;
+    uint64_t seed, samples;
+    double shift, *hessian;
+    double sum, squares; /* of the rises */
+} pass;
+
+static hn_status draw_block(pass *p, uint64_t block, size_t lanes, hn_error *error) {
+    hn_estimator *e = p->e;
+    hn_sampler *sampler = &e->sampler;
+    hn_sampler_noise(sampler, &p->job, p->seed, block, lanes);
+    for (size_t lane = 0; lane < lanes; lane++) {
+        double *q = e->weights + lane * p->n, *u = sampler->scores;
+        for (size_t i = 0; i < p->n; i++) u[i] = q[i] = sampler->noise[i * HN_BLOCK + lane];
+        hn_covariance_color(&e->covariance, u);
+        hn_covariance_weigh(&e->covariance, q);
+        for (size_t i = 0; i < p->n; i++) sampler->noise[i * HN_BLOCK + lane] = (float)u[i];
+    }
+    return e->value ? HN_OK : hn_sampler_lead(sampler, &p->job, lanes, error);
+}
+
+/* Fills in `rise` and `slope` for one lane of the block, as far as they are needed. */
+static hn_status observe(pass *p, size_t lane, hn_error *error) {
+    hn_estimator *e = p->e;
+    double *y = e->sampler.scores, value = 0;
+    for (size_t i = 0; i < p->n; i++) {
+        y[i] = p->job.scores[i] + p->job.eta * e->sampler.noise[i * HN_BLOCK + lane];
+        e->slope[i] = 0;
+    }
+    const hn_vertex *leader = &e->sampler.leaders[lane];
+    for (size_t k = 0; k < leader->count; k++) {
+        e->slope[leader->index[k]] = leader->amount[k];
+        value += leader->amount[k] * y[leader->index[k]];
+    }
+    if (e->value && (e->from_values || p->job.value)) {
+        HN_TRY(e->value(e->context, y, p->n, &value, error));
+    }
+    if (!isfinite(value)) {
+        return HN_FAIL(error, HN_BAD_VALUE,
+                       "the function is %g at a perturbed point, but must be finite",
+                       isnan(value) ? NAN : value);
+    }
+    if (e->gradient && !e->from_values && (p->job.gradient || p->job.hvp || p->hessian)) {
+        HN_TRY(e->gradient(e->context, y, p->n, e->slope, error));
+        HN_TRY(hn_check_finite(e->slope, p->n, "the function's gradient", error));
+    }
+    e->rise = value - e->base_value;
+    hn_kernel->blend(e->slope, 1, e->slope, -1, e->base_slope, p->n);
+    return HN_OK;
+}
+
+static hn_status find_baseline(pass *p, hn_error *error) {
+    hn_estimator *e = p->e;
+    e->base_value = 0;
+    memset(e->base_slope, 0, p->n * sizeof(double));
+    HN_TRY(draw_block(p, BASELINE_BLOCK, HN_BLOCK, error));
+    double value = 0, *slope = memset(e->precision, 0, p->n * sizeof(double));
+    for (size_t lane = 0; lane < HN_BLOCK; lane++) {
+        HN_TRY(observe(p, lane, error));
+        value += e->rise / HN_BLOCK;
+        hn_kernel->blend(slope, 1, slope, 1.0 / HN_BLOCK, e->slope, p->n);
+    }
+    e->base_value = value;
+    memcpy(e->base_slope, slope, p->n * sizeof *slope);
+    return HN_OK;
+}
+
+/* Adds the terms a x + b y. */
+static void add(hn_moments m, double a, const double *x, double b, const double *y, size_t n) {
+    for (size_t i = 0; i < n; i++) {
+        double term = a * x[i] + b * y[i];
+        m.sums[i] += term;
+        m.squares[i] += term * term;
+    }
+}
+
+static void tally(pass *p, const double *q) {
+    hn_estimator *e = p->e;
+    size_t n = p->n;
+    double rise = e->rise / p->job.eta;
+    const double *lead = e->from_values ? q : e->slope;
+    double factor = e->from_values ? rise : 1, correction = e->from_values ? -rise : 0;
+    p->sum += rise;
+    p->squares += rise * rise;
+    if (p->job.gradient) add(e->first, factor, lead, 0, lead, n);
+    if (p->job.hvp) {
+        add(e->second, factor * hn_kernel->dot(q, p->job.vector, n), lead, correction, e->precision,
+            n);
+    }
+    for (size_t i = 0; p->hessian && i < n; i++) {
+        double *row = p->hessian + i * n;
+        if (lead[i] != 0) hn_kernel->blend(row, 1, row, factor * lead[i], q, n);
+    }
+}
+
+static void apply_precision(const hn_estimator *e, double *x) {
+    hn_covariance_whiten(&e->covariance, x);
+    hn_covariance_weigh(&e->covariance, x);
+}
+
+static hn_status sample(pass *p, hn_smoothing *smoothing, const hn_job *job, hn_error *error) {
+    hn_estimator *e = p->e = smoothing->own;
+    size_t n = p->n = smoothing->set->dim;
+    p->job = *job;
+    p->job.eta *= e->covariance.scale;
+    p->job.scores = smoothing->scratch[0];
+    p->shift = hn_shift_scores(smoothing->set, job->scores, job->top, smoothing->scratch[0]);
+    p->seed = smoothing->options.seed;
+    p->samples = smoothing->options.samples;
+    HN_TRY(find_baseline(p, error));
+    double *totals[] = {e->first.sums, e->first.squares, e->second.sums, e->second.squares};
+    for (size_t i = 0; i < 4; i++) memset(totals[i], 0, n * sizeof(double));
+    if (job->hvp) apply_precision(e, memcpy(e->precision, job->vector, n * sizeof(double)));
+    for (uint64_t done = 0; done < p->samples; done += HN_BLOCK) {
+        size_t lanes = p->samples - done < HN_BLOCK ? p->samples - done : HN_BLOCK;
+        if (done / HN_BLOCK % 8 == 0) HN_TRY(hn_poll(error));
+        HN_TRY(draw_block(p, done / HN_BLOCK, lanes, error));
+        for (size_t lane = 0; lane < lanes; lane++) {
+            HN_TRY(observe(p, lane, error));
+            tally(p, e->weights + lane * n);
+        }
+    }
+    return HN_OK;
+}
+
+static void conclude(hn_moments m, size_t n, double count, double unit, double *means,
+                     double *errors) {
+    for (size_t i = 0; means && i < n; i++) {
+        double mean = m.sums[i] / count;
+        means[i] = unit * mean;
+        if (errors) errors[i] = unit * hn_standard_error(m.squares[i] - m.sums[i] * mean, count);
+    }
+}
+
+hn_status hn_estimate(hn_smoothing *smoothing, const hn_job *job, hn_error *error) {
+    pass p = {0};
+    HN_TRY(sample(&p, smoothing, job, error));
+    const hn_estimator *e = p.e;
+    double count = (double)p.samples;
+    conclude((hn_moments){&p.sum, &p.squares}, 1, count, p.job.eta, job->value, job->value_error);
+    conclude(e->first, p.n, count, 1, job->gradient, job->gradient_error);
+    conclude(e->second, p.n, count, 1 / p.job.eta, job->hvp, job->hvp_error);
+    if (job->value) *job->value += e->base_value + p.shift;
+    if (job->gradient && !e->from_values) {
+        hn_kernel->blend(job->gradient, 1, job->gradient, 1, e->base_slope, p.n);
+    }
+    return HN_OK;
+}
+
+hn_status hn_estimate_hessian(hn_smoothing *smoothing, const hn_job *job, double *hessian,
+                              hn_error *error) {
+    size_t n = smoothing->set->dim;
+    pass p = {.hessian = memset(hessian, 0, n * n * sizeof *hessian)};
+    hn_job bare = {
+        .scores = job->scores, .top = job->top, .eta = job->eta, .key = job->key, .row = job->row};
+    HN_TRY(sample(&p, smoothing, &bare, error));
+    double unit = 1 / (double)p.samples / p.job.eta;
+    for (size_t i = 0; i < n; i++) {
+        double *column = memset(p.e->precision, 0, n * sizeof(double));
+        column[i] = p.sum;
+        if (p.e->from_values) apply_precision(p.e, column);
+        hn_kernel->blend(hessian + i * n, unit, hessian + i * n, p.e->from_values ? -unit : 0,
+                         column, n);
+    }
+    return HN_OK;
+}
