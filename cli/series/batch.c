@@ -13,10 +13,12 @@ hn_status batch_open(batch *b, size_t columns, size_t target, hn_error *error) {
                  .target = target,
                  .capacity = rows,
                  .series = calloc(3 * rows, sizeof(size_t)),
+                 .keys = calloc(rows, sizeof(char *)),
                  .times = calloc(rows, sizeof(int64_t)),
                  .values = calloc(2 * rows * (width + 1), sizeof(double)),
                  .fates = calloc(rows, 1)};
-    if (!b->series || !b->times || !b->values || !b->fates) return HN_OUT_OF_MEMORY(error);
+    if (!b->series || !b->keys || !b->times || !b->values || !b->fates)
+        return HN_OUT_OF_MEMORY(error);
     b->lines = b->series + rows;
     b->time_offsets = b->lines + rows;
     b->decisions = b->values + rows * width;
@@ -27,13 +29,14 @@ hn_status batch_open(batch *b, size_t columns, size_t target, hn_error *error) {
 
 void batch_free(batch *b) {
     free(b->series);
+    free(b->keys);
     free(b->times);
     free(b->values);
     free(b->fates);
     free(b->time_texts.bytes);
 }
 
-hn_status batch_add(batch *b, const table_row *row, size_t series, hn_error *error) {
+hn_status batch_add(batch *b, const table_row *row, hn_error *error) {
     size_t at = b->count++, before = b->target < b->width ? b->target : b->width;
     double *values = b->values + at * b->width;
     memcpy(values, row->numbers, before * sizeof *values);
@@ -41,7 +44,8 @@ hn_status batch_add(batch *b, const table_row *row, size_t series, hn_error *err
         b->outcomes[at] = row->numbers[before];
         memcpy(values + before, row->numbers + before + 1, (b->width - before) * sizeof *values);
     }
-    b->series[at] = series;
+    b->series[at] = row->series;
+    b->keys[at] = row->series_key;
     b->lines[at] = row->line;
     b->times[at] = row->time;
     b->time_offsets[at] = b->time_texts.size;

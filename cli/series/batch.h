@@ -12,6 +12,7 @@ typedef struct {
     size_t target; /* its place among them, or HN_NOWHERE */
     size_t count, capacity;
     size_t *series, *lines;
+    const char **keys;
     size_t *time_offsets; /* into `time_texts` */
     buffer time_texts;
     int64_t *times;
@@ -24,7 +25,7 @@ hn_status batch_open(batch *b, size_t columns, size_t target, hn_error *error);
 void batch_free(batch *b);
 
 /* There must be room: count < capacity. */
-hn_status batch_add(batch *b, const table_row *row, size_t series, hn_error *error);
+hn_status batch_add(batch *b, const table_row *row, hn_error *error);
 void batch_clear(batch *b);
 
 /* The table's column for one of the batch's. */

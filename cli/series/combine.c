@@ -29,7 +29,7 @@ static const hn_field writing_fields[] = {
     OPTION(weights_out, HN_TEXT, "FILE: write the weights of each round"),
     OPTION(best_mix, HN_FLAG,
            "also find the best fixed mix in hindsight; keeps the rows in memory"),
-    OPTION(threads, HN_COUNT, "threads for --by (default: every core)", .low = 1,
+    OPTION(threads, HN_COUNT, "threads to use (default: every core)", .low = 1,
            .high = HN_MAX_THREADS),
     OPTION(seed, HN_COUNT, "changes nothing: no rule is random"),
     {0},

@@ -1,164 +1,10 @@
 #include "driver.h"
 
 #include "summary.h"
-#include "terminal.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* ---- Finished rows ---- */
-
-static buffer *pending_of(const driver *d, size_t index) {
-    return index < d->pending.size / sizeof(buffer) ? (buffer *)(void *)d->pending.bytes + index
-                                                    : NULL;
-}
-
-const pending_row *driver_pending(const driver *d, size_t index, size_t *count) {
-    const buffer *rows = pending_of(d, index);
-    *count = rows ? rows->size / sizeof(pending_row) : 0;
-    return rows ? (const void *)rows->bytes : NULL;
-}
-
-static void forget_pending(driver *d) {
-    for (size_t i = 0; pending_of(d, i); i++) free(pending_of(d, i)->bytes);
-    d->pending.size = 0;
-}
-
-static hn_status track_pending(driver *d, const finished_row *row, hn_error *error) {
-    while (!pending_of(d, row->series)) {
-        HN_TRY(buffer_append(&d->pending, &(buffer){0}, sizeof(buffer), error));
-    }
-    buffer *rows = pending_of(d, row->series);
-    if (!isnan(row->outcome)) rows->size = 0;
-    if (!isnan(row->outcome) || rows->size == PENDING_KEPT * sizeof(pending_row)) return HN_OK;
-    pending_row added = {.forecast = row->forecast};
-    snprintf(added.time, sizeof added.time, "%s", row->time ? row->time : "");
-    return buffer_append(rows, &added, sizeof added, error);
-}
-
-static void write_labels(output *out, const char *time, const char *key) {
-    if (time) output_text(out, time);
-    if (key) output_text(out, key);
-}
-
-/* Every row that was played passes here, in the table's order. */
-static hn_status finish_row(driver *d, const finished_row *row, hn_error *error) {
-    if (d->decisions) {
-        write_labels(d->decisions, row->time, row->key);
-        output_numbers(d->decisions, row->decision, d->columns.count);
-        HN_TRY(output_end_row(d->decisions, error));
-    }
-    if (d->forecasts) {
-        write_labels(d->forecasts, row->time, row->key);
-        output_numbers(d->forecasts, (double[]){row->outcome, row->forecast}, 2);
-        HN_TRY(output_end_row(d->forecasts, error));
-    }
-    return d->target ? track_pending(d, row, error) : HN_OK;
-}
-
-/* ---- Reading and feeding ---- */
-
-static hn_status blame_feed(const driver *d, hn_error *error) {
-    const batch *b = &d->batch;
-    if (error->status == HN_BAD_OPTION) {
-        return HN_FAIL(error, HN_BAD_VALUE,
-                       "%s: %s; give --prices to convert them, or --relatives if they are not",
-                       table_columns_of(d->table)->file, error->message + error->cause);
-    }
-    if (error->row >= b->count) return error->status;
-    size_t column = error->column < b->width ? batch_column(b, error->column) : HN_NOWHERE;
-    if (column == HN_NOWHERE && strstr(error->message, "outcome")) column = b->target;
-    return table_blame(d->table, b->lines[error->row], column, error);
-}
-
-static hn_status feed_batch(driver *d, hn_error *error) {
-    batch *b = &d->batch;
-    const table_columns *columns = table_columns_of(d->table);
-    hn_rows rows = {.count = b->count,
-                    .series = b->series,
-                    .times = d->common.state && columns->time ? b->times : NULL,
-                    .values = b->values,
-                    .outcomes = b->outcomes,
-                    .fates = b->fates,
-                    .decisions = b->decisions,
-                    .forecasts = b->forecasts};
-    const int64_t *times = columns->time ? b->times : NULL;
-    hn_status status = d->report ? hn_report_feed(d->report, &rows, times, error)
-                                 : hn_series_feed(d->series, &rows, error);
-    if (status != HN_OK) return blame_feed(d, error);
-    for (size_t i = 0; i < b->count; i++) {
-        if (!d->first_line[b->fates[i]]) d->first_line[b->fates[i]] = b->lines[i];
-        if (b->fates[i] != HN_ROW_PLAYED) continue;
-        finished_row row = {.time = columns->time ? b->time_texts.bytes + b->time_offsets[i] : NULL,
-                            .key = columns->series ? hn_series_key(d->series, b->series[i]) : NULL,
-                            .series = b->series[i],
-                            .values = b->values + i * b->width,
-                            .decision = b->decisions + i * b->width,
-                            .outcome = b->outcomes[i],
-                            .forecast = b->forecasts[i]};
-        HN_TRY(finish_row(d, &row, error));
-    }
-    batch_clear(b);
-    return HN_OK;
-}
-
-static hn_status write_headers(driver *d, hn_error *error) {
-    const table_columns *columns = table_columns_of(d->table);
-    write_labels(d->decisions, columns->time, columns->series);
-    output_texts(d->decisions, d->columns.names, d->columns.count);
-    HN_TRY(output_end_row(d->decisions, error));
-    write_labels(d->forecasts, columns->time, columns->series);
-    output_texts(d->forecasts, (const char *[]){d->target, "forecast"}, 2);
-    return output_end_row(d->forecasts, error);
-}
-
-/* Starts from the state, and forgets any rows so far. */
-static hn_status begin_pass(driver *d, hn_error *error) {
-    hn_report_free(d->report);
-    d->report = NULL;
-    hn_series_free(d->series);
-    forget_pending(d);
-    batch_clear(&d->batch);
-    d->indices.size = 0;
-    memset(d->first_line, 0, sizeof d->first_line);
-    const void *saved = !d->state.exists ? NULL : d->state.data ? d->state.data : "";
-    hn_status status =
-        hn_series_open(&d->series, d->job->kind, &d->options, saved, d->state.size, error);
-    if (status == HN_OK) status = d->job->start(d, error);
-    if (status == HN_BAD_STATE) return state_file_blame(&d->state, error);
-    HN_TRY(status);
-    size_t only;
-    if (!table_columns_of(d->table)->series) HN_TRY(hn_series_find(d->series, "", &only, error));
-    if (d->page) HN_TRY(hn_report_new(&d->report, d->series, error));
-    return write_headers(d, error);
-}
-
-static hn_status take_row(driver *d, const table_row *row, hn_error *error) {
-    if (row->restart) {
-        HN_TRY(outputs_restart(&d->files, error));
-        HN_TRY(begin_pass(d, error));
-    }
-    if (row->series * sizeof(size_t) == d->indices.size) {
-        size_t index;
-        HN_TRY(hn_series_find(d->series, row->series_key ? row->series_key : "", &index, error));
-        HN_TRY(buffer_append(&d->indices, &index, sizeof index, error));
-    }
-    HN_TRY(batch_add(&d->batch, row, ((size_t *)(void *)d->indices.bytes)[row->series], error));
-    return d->batch.count == d->batch.capacity ? feed_batch(d, error) : HN_OK;
-}
-
-static hn_status feed_table(driver *d, hn_error *error) {
-    HN_TRY(begin_pass(d, error));
-    for (const table_row *row;;) {
-        HN_TRY(table_next(d->table, &row, error));
-        if (!row) return feed_batch(d, error);
-        HN_TRY(take_row(d, row, error));
-        if (progress_due()) progress_show(table_progress(d->table), "row %zu", row->line);
-    }
-}
-
-/* ---- The run ---- */
 
 static bool has_name(const char *const *names, size_t count, const char *name) {
     while (count && strcasecmp(names[count - 1], name) != 0) count--;
@@ -259,7 +105,7 @@ static hn_status conclude(driver *d, hn_error *error) {
 
 hn_status driver_run(driver *d, hn_error *error) {
     hn_status status = open_files(d, error);
-    if (status == HN_OK) status = feed_table(d, error);
+    if (status == HN_OK) status = driver_stream(d, error);
     if (status == HN_OK) status = conclude(d, error);
     outputs_close(&d->files);
     state_file_close(&d->state);
@@ -267,7 +113,7 @@ hn_status driver_run(driver *d, hn_error *error) {
     hn_series_free(d->series);
     table_close(d->table);
     batch_free(&d->batch);
-    forget_pending(d);
+    driver_forget_pending(d);
     free(d->pending.bytes);
     free(d->indices.bytes);
     free(d->scratch);

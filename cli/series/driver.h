@@ -66,7 +66,11 @@ struct driver {
 
 hn_status driver_run(driver *d, hn_error *error);
 
+/* Its middle: plays every row of the open table, and writes the outputs. */
+hn_status driver_stream(driver *d, hn_error *error);
+
 /* The first PENDING_KEPT of a series' pending rows. */
 const pending_row *driver_pending(const driver *d, size_t index, size_t *count);
+void driver_forget_pending(driver *d);
 
 #endif
