@@ -20,6 +20,11 @@ static hn_status start(driver *d, hn_error *error) {
     }
     hn_named_set set = {made->set, {made->names, hn_set_dim(made->set)}, made->description};
     hn_status status = hn_series_start_learners(d->series, d->columns, &set, &run->learning, error);
+    /* The library takes a seed of 0 for one that was not given. */
+    if (status == HN_OK && run->seeded &&
+        hn_series_learner_options(d->series)->seed != run->learning.seed) {
+        return HN_FAIL(error, HN_BAD_OPTION, "seed is 0, but the state was made with another");
+    }
     if (status != HN_BAD_VALUE) return status;
     return HN_FAIL(error, status, "%s: %s", table_columns_of(d->table)->file, error->message);
 }
@@ -46,6 +51,7 @@ hn_status learn_command(int argc, char **argv, hn_error *error) {
     if (a.helped) return HN_OK;
     HN_TRY(set_options_settle(&run.shaping, &a, error));
     run.shaping.encoding = d.reading.encoding;
+    run.seeded = args_given(&a, "seed");
     d.path = a.operands[0];
     d.other_input = run.shaping.graph;
     d.options.threads = run.learning.threads;

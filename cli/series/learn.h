@@ -7,6 +7,7 @@
 
 typedef struct {
     hn_learner_options learning;
+    bool seeded;
     set_options shaping;
     named_set set;
 } learn_run;

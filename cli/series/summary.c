@@ -117,7 +117,7 @@ static hn_status print_text(driver *d, column_notes notes, FILE *stream, hn_erro
         fputc('\n', stream);
     }
     print_rows(stream, rows.seen_rows, "already seen in an earlier run", 0);
-    print_rows(stream, rows.late_rows, "whose outcome came too late, after later rows were learned",
+    print_rows(stream, rows.late_rows, "whose numbers came too late, after later rows were learned",
                d->first_line[HN_ROW_LATE]);
     print_rows(stream, rows.revised_rows, "already learned, whose numbers have since changed",
                d->first_line[HN_ROW_REVISED]);

@@ -88,8 +88,8 @@ HN_API const char *hn_series_key(const hn_series *series, size_t index);
 typedef enum {
     HN_ROW_PLAYED,
     HN_ROW_SEEN,        /* skipped: an earlier run has passed it */
-    HN_ROW_LATE,        /* skipped: an earlier run passed it, when it had no outcome */
-    HN_ROW_REVISED,     /* skipped: an earlier run learned it last, with other numbers */
+    HN_ROW_LATE,        /* skipped: it, or its outcome, came after later rows were learned */
+    HN_ROW_REVISED,     /* skipped: an earlier run learned it, with other numbers */
     HN_ROW_FIRST_PRICE, /* the prices that the first round starts from */
 } hn_row_fate;
 

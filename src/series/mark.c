@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { GAPS_KEPT = 1000, TRACE_WORDS = 3 };
+enum { GAPS_KEPT = 1000, RECENT_KEPT = 32, TRACE_WORDS = 3 };
 
 /* How much of two traces to compare. */
 typedef enum { BY_TIME, BY_VALUES, BY_OUTCOME } likeness;
@@ -33,7 +33,7 @@ void hn_mark_visit(hn_visitor *v, hn_mark *mark) {
     uint64_t *words = mark->traces.items;
     hn_visit_count(v, "passed", &mark->passed);
     hn_visit_flag(v, "has_ties", &mark->has_ties);
-    hn_visit_size(v, "remembered", &mark->settled, 2 * GAPS_KEPT + HN_MAX_TIES);
+    hn_visit_size(v, "remembered", &mark->settled, 2 * GAPS_KEPT + RECENT_KEPT + HN_MAX_TIES);
     hn_visit_size(v, "gaps", &mark->gaps, mark->settled ? mark->settled - 1 : 0);
     hn_visit_counts(v, "traces", &words, TRACE_WORDS * mark->settled);
     if (v->mode == HN_LOADING) mark->traces = (hn_list){words, mark->settled, mark->settled};
@@ -53,6 +53,7 @@ hn_status hn_mark_resume(hn_mark *mark, bool same_columns, hn_error *error) {
     hn_trace *traces = mark->traces.items;
     mark->passed_earlier = mark->passed;
     if (!mark->settled) return HN_OK;
+    mark->recent_from = traces[mark->gaps].time;
     claim *claims = mark->claims = malloc(mark->settled * sizeof *claims);
     if (!claims) return HN_OUT_OF_MEMORY(error);
     for (size_t i = 0; i < mark->settled; i++) {
@@ -73,7 +74,7 @@ hn_status hn_mark_resume(hn_mark *mark, bool same_columns, hn_error *error) {
 }
 
 /* Uses up a remembered row that is like this one, if any is left. */
-static bool take_exactly(hn_mark *mark, hn_trace row, likeness by) {
+static const hn_trace *take_exactly(hn_mark *mark, hn_trace row, likeness by) {
     size_t at = 0;
     for (size_t end = mark->claim_count; at < end;) {
         size_t middle = at + (end - at) / 2;
@@ -86,20 +87,24 @@ static bool take_exactly(hn_mark *mark, hn_trace row, likeness by) {
     for (; at < mark->claim_count && compare(&mark->claims[at].trace, &row, by) == 0; at++) {
         if (!mark->claims[at].left) continue;
         mark->claims[at].left--;
-        return true;
+        return &mark->claims[at].trace;
     }
-    return false;
+    return NULL;
 }
 
-static bool take(hn_mark *mark, hn_trace row, likeness by) {
-    return take_exactly(mark, row, by) ||
-           take_exactly(mark, (hn_trace){row.time, 0, row.outcome}, by);
+static const hn_trace *take(hn_mark *mark, hn_trace row, likeness by) {
+    const hn_trace *found = take_exactly(mark, row, by);
+    return found ? found : take_exactly(mark, (hn_trace){row.time, 0, row.outcome}, by);
 }
 
 static hn_row_fate judge_earlier(hn_mark *mark, hn_trace row) {
     mark->overlaps = true;
     if (!row.outcome) return HN_ROW_SEEN;
-    return take(mark, row, mark->has_ties ? BY_VALUES : BY_TIME) ? HN_ROW_LATE : HN_ROW_SEEN;
+    likeness same_row = mark->has_ties ? BY_VALUES : BY_TIME;
+    if (row.time < mark->recent_from) return take(mark, row, same_row) ? HN_ROW_LATE : HN_ROW_SEEN;
+    if (take(mark, row, BY_OUTCOME)) return HN_ROW_SEEN;
+    const hn_trace *old = take(mark, row, same_row);
+    return old && old->outcome ? HN_ROW_REVISED : HN_ROW_LATE;
 }
 
 /* A row at the last time learned that matches none is either one more at that time, or an old one
@@ -130,7 +135,8 @@ hn_status hn_mark_judge(hn_mark *mark, hn_trace row, hn_row_fate *fate, hn_error
     return HN_OK;
 }
 
-/* Moves the mark to the last trace. Of the rows before its time, only the gaps are kept. */
+/* Moves the mark to the last trace. Rows cease to be recent a whole time at once, and then only
+ * the gaps among them are kept. */
 static void settle(hn_mark *mark) {
     hn_trace *traces = mark->traces.items;
     size_t count = mark->traces.count, from = mark->gaps;
@@ -138,7 +144,8 @@ static void settle(hn_mark *mark) {
     for (size_t i = mark->settled ? mark->settled : 1; i < count; i++) {
         mark->has_ties |= traces[i].time == traces[i - 1].time;
     }
-    for (; traces[from].time < traces[count - 1].time; from++) {
+    int64_t recent = count - from > RECENT_KEPT ? traces[count - RECENT_KEPT].time : INT64_MIN;
+    for (; traces[from].time < recent; from++) {
         if (!traces[from].outcome) traces[mark->gaps++] = traces[from];
         if (mark->gaps < (size_t)2 * GAPS_KEPT) continue;
         mark->gaps = GAPS_KEPT;

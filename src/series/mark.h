@@ -18,8 +18,8 @@ hn_trace hn_trace_of(int64_t time, const double *values, size_t count, double ou
 
 /* Zeroed, it has seen nothing. */
 typedef struct {
-    /* Traces in time order: the latest gaps (rows passed without an outcome), then every row at
-     * the last time learned, and then, from `settled` on, the pending rows. */
+    /* Traces in time order: the latest gaps (rows passed without an outcome), then every recent
+     * row up to the last one learned, and then, from `settled` on, the pending rows. */
     hn_list traces;
     size_t gaps, settled;
     uint64_t passed; /* rows in all, but for the pending */
@@ -29,7 +29,8 @@ typedef struct {
     struct hn_claim *claims;
     size_t claim_count;
     uint64_t passed_earlier;
-    bool overlaps; /* this run has brought a row from before the last time learned */
+    int64_t recent_from; /* from this time on, every row has its trace */
+    bool overlaps;       /* this run has brought a row from before the last time learned */
 } hn_mark;
 
 /* Saves, loads or frees it. */

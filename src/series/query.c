@@ -59,7 +59,7 @@ hn_row_counts hn_series_rows(const hn_series *s, size_t index) {
     for (const hn_member *member = members_of(s, index, &count); count--; member++) {
         hn_row_counts own = member->counts;
         /* More old rows than were ever passed: the rest have been filled in since. */
-        uint64_t old = own.seen_rows + own.late_rows + own.revised_rows;
+        uint64_t old = own.seen_rows + own.revised_rows;
         uint64_t extra = old > member->mark.passed_earlier ? old - member->mark.passed_earlier : 0;
         if (extra > own.seen_rows) extra = own.seen_rows;
         all.new_rows += own.new_rows;

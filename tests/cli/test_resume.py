@@ -98,21 +98,36 @@ def test_forecasters_join_and_sleep(cli, feed):
     assert out == feed(patched, state="whole")[1][20:]
 
 
-def test_late_and_revised_outcomes_are_reported(cli, feed):
-    rows = forecasts(10)
+@pytest.mark.parametrize("count", [10, 100])
+def test_late_and_revised_outcomes_are_reported(cli, feed, count):
+    rows = forecasts(count)
     before = feed([*rows[:4], blank(rows[4]), *rows[5:]])[0]
-    rows[9][1] += 1
+    rows[-1][1] += 1
+    rows[-3][2] += 1
     printed, out = feed(rows)
-    assert [printed[f"{kind}_rows"] for kind in ("seen", "late", "revised")] == [8, 1, 1]
+    assert [printed[f"{kind}_rows"] for kind in ("seen", "late", "revised")] == [count - 3, 1, 2]
     assert (out, totals(printed)) == ([], totals(before))
     text = cli("combine", "t.csv", "--state=state").stdout
     assert "too late, after later rows were learned (row 6)" in text
 
 
 def test_a_row_that_is_filled_in_later_is_reported(feed):
-    rows = forecasts(10)
-    feed(rows[:4] + rows[5:])
-    assert feed(rows)[0]["late_rows"] == 1
+    rows = forecasts(100)
+    feed(rows[:4] + rows[5:95] + rows[96:])
+    assert feed(rows[95:96])[0]["late_rows"] == 1
+    assert feed(rows)[0]["late_rows"] == 2
+
+
+def test_a_state_does_not_grow(feed, tmp_path):
+    feed(forecasts(50))
+    size = (tmp_path / "state").stat().st_size
+    feed(forecasts(5000))
+    assert (tmp_path / "state").stat().st_size == size
+
+
+def test_a_seed_of_zero_can_conflict(cli, feed):
+    feed(forecasts(5), "--seed=3", command="learn")
+    assert "seed is 0" in cli("learn", "t.csv", "--state=state", "--seed=0", status=2).stderr
 
 
 def test_append_needs_no_times(feed):
