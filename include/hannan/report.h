@@ -5,6 +5,7 @@
 
 #include <hannan/page.h>
 #include <hannan/series.h>
+#include <hannan/tuner.h>
 
 /* A report on series of learners or of combiners. Its totals cover every run so far. Its charts
  * cover the rows fed through it, for the first few series that play one. */
@@ -21,5 +22,18 @@ HN_API hn_status hn_report_feed(hn_report *report, const hn_rows *rows, const in
 
 HN_API hn_status hn_report_write(hn_report *report, const char *title, hn_sink sink,
                                  hn_error *error);
+
+/* A report on a tuner, which must outlive it. Its charts cover the rounds that are added. */
+typedef struct hn_tune_report hn_tune_report;
+
+HN_API hn_status hn_tune_report_new(hn_tune_report **report, hn_tuner *tuner, hn_error *error);
+HN_API void hn_tune_report_free(hn_tune_report *report);
+
+/* Call it after each hn_tuner_tell. It leaves out a trial that the tuner did not learn from. */
+HN_API hn_status hn_tune_report_add(hn_tune_report *report, const double *a, const double *b,
+                                    double cost_a, double cost_b, hn_error *error);
+
+HN_API hn_status hn_tune_report_write(hn_tune_report *report, const char *title, hn_sink sink,
+                                      hn_error *error);
 
 #endif

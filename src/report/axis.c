@@ -9,7 +9,7 @@
 static const double LARGEST = 1e300, SMALLEST = 1e-290;
 
 /* A range narrower than this share of its values is only rounding. */
-static const double NARROWEST = 1e-13;
+static const double NARROWEST = 1e-13, NARROWEST_LOG = 1e-9;
 
 hn_ruler hn_ruler_start(const hn_axis *axis) {
     hn_ruler ruler = {.scale = axis->scale, .low = INFINITY, .high = -INFINITY};
@@ -104,10 +104,11 @@ static void log_ticks(hn_ruler *ruler, int ticks) {
 static void open_up(hn_ruler *ruler) {
     if (ruler->low > ruler->high) ruler->low = ruler->high = ruler->scale == HN_AXIS_LOG;
     double size = fmax(fabs(ruler->low), fabs(ruler->high));
-    if (ruler->high - ruler->low > fmax(size * NARROWEST, SMALLEST)) return;
+    double least = size * (ruler->scale == HN_AXIS_LOG ? NARROWEST_LOG : NARROWEST);
+    if (ruler->high - ruler->low > fmax(least, SMALLEST)) return;
     double margin = size > SMALLEST || ruler->scale == HN_AXIS_LOG ? size / 10 : 1;
-    if (ruler->scale == HN_AXIS_WHOLE) margin = fmax(1, size * NARROWEST);
-    if (ruler->scale == HN_AXIS_DATE) margin = fmax(86400, size * NARROWEST);
+    if (ruler->scale == HN_AXIS_WHOLE) margin = fmax(1, least);
+    if (ruler->scale == HN_AXIS_DATE) margin = fmax(86400, least);
     if (ruler->low != 0) ruler->low -= margin;
     ruler->high += margin;
 }

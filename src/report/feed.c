@@ -127,14 +127,11 @@ static hn_rows slice(const hn_rows *rows, size_t start, size_t end, size_t colum
                      .forecasts = rows->forecasts + start};
 }
 
-hn_status hn_report_feed(hn_report *r, const hn_rows *given, const int64_t *times,
-                         hn_error *error) {
-    if (!given->count) return HN_OK;
-    hn_rows rows = *given;
-    HN_TRY(add_spare_results(r, &rows, error));
-    for (size_t start = 0, end; start < rows.count; start = end) {
-        end = piece_end(r, &rows, start);
-        hn_rows piece = slice(&rows, start, end, r->columns);
+static hn_status feed_pieces(hn_report *r, const hn_rows *rows, const int64_t *times,
+                             hn_error *error) {
+    for (size_t start = 0, end; start < rows->count; start = end) {
+        end = piece_end(r, rows, start);
+        hn_rows piece = slice(rows, start, end, r->columns);
         hn_status status = feed_piece(r, &piece, times ? times + start : NULL, error);
         if (status == HN_BAD_VALUE && error && error->row != HN_NOWHERE) {
             hn_error_locate(error, start + error->row, HN_NOWHERE);
@@ -142,4 +139,32 @@ hn_status hn_report_feed(hn_report *r, const hn_rows *given, const int64_t *time
         HN_TRY(status);
     }
     return HN_OK;
+}
+
+/* A few relatives can look like prices by chance, so the rows are judged whole and not by pieces.
+ */
+static hn_status review_whole(hn_series *s, const hn_rows *rows, hn_error *error) {
+    enum { PROBE_ROWS = 256 }; /* as in series/learners.c */
+    size_t n = s->columns;
+    for (size_t row = 0; row < rows->count; row++) {
+        hn_list *probe = &hn_member_at(s, rows->series[row])->probe;
+        if (rows->fates[row] != HN_ROW_PLAYED || probe->count >= PROBE_ROWS * n) continue;
+        HN_TRY(hn_list_add(probe, rows->values + row * n, n, sizeof(double), error));
+    }
+    for (size_t row = 0; row < rows->count; row++) {
+        HN_TRY(s->type->review(s, hn_member_at(s, rows->series[row]), error));
+    }
+    return HN_OK;
+}
+
+hn_status hn_report_feed(hn_report *r, const hn_rows *given, const int64_t *times,
+                         hn_error *error) {
+    if (!given->count) return HN_OK;
+    hn_rows rows = *given;
+    HN_TRY(add_spare_results(r, &rows, error));
+    bool suspects_prices = r->series->suspects_prices;
+    r->series->suspects_prices = false;
+    HN_TRY(feed_pieces(r, &rows, times, error));
+    r->series->suspects_prices = suspects_prices;
+    return suspects_prices ? review_whole(r->series, &rows, error) : HN_OK;
 }

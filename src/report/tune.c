@@ -1,0 +1,227 @@
+/* The page of tune. */
+#include "base/field.h"
+#include "report/axis.h"
+#include "report/history.h"
+#include "report/ranking.h"
+
+#include <hannan/report.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_CHARTED = 12, MOST_IN_VERDICT = 3, TABLE_COLUMNS = 5 };
+
+/* The channels: the cost, and then these two for each parameter that has a chart. */
+enum { COST, TRIED, ESTIMATE };
+
+static size_t channel_of(size_t parameter, size_t kind) { return 2 * parameter + kind; }
+
+struct hn_tune_report {
+    hn_tuner *tuner;
+    size_t dim, charted;
+    uint64_t earlier; /* rounds before this report began */
+    double first_cost;
+    hn_history history;
+    double *best;
+
+    /* While a page is written. */
+    hn_track tracks[2];
+    hn_cell cells[HN_MOST_ROWS][TABLE_COLUMNS];
+    struct {
+        hn_name name;
+        hn_label best, lower, upper;
+    } labels[HN_MOST_ROWS];
+};
+
+hn_status hn_tune_report_new(hn_tune_report **report, hn_tuner *tuner, hn_error *error) {
+    hn_tune_report *r = *report = calloc(1, sizeof *r);
+    if (!r) return HN_OUT_OF_MEMORY(error);
+    r->tuner = tuner;
+    r->dim = hn_tuner_dim(tuner);
+    r->charted = r->dim < MOST_CHARTED ? r->dim : MOST_CHARTED;
+    r->earlier = hn_tuner_summarize(tuner).rounds;
+    r->first_cost = NAN;
+    r->best = calloc(r->dim, sizeof *r->best);
+    if (r->best && hn_history_init(&r->history, channel_of(r->charted, TRIED), 0, NULL) == HN_OK) {
+        return HN_OK;
+    }
+    hn_tune_report_free(r);
+    *report = NULL;
+    return HN_OUT_OF_MEMORY(error);
+}
+
+void hn_tune_report_free(hn_tune_report *r) {
+    if (!r) return;
+    hn_history_free(&r->history);
+    free(r->best);
+    free(r);
+}
+
+static hn_status note_estimate(hn_tune_report *r, hn_error *error) {
+    HN_TRY(hn_tuner_best(r->tuner, r->best, error));
+    for (size_t i = 0; r->history.rounds && i < r->charted; i++) {
+        hn_history_note(&r->history, channel_of(i, ESTIMATE), r->best[i]);
+    }
+    return HN_OK;
+}
+
+hn_status hn_tune_report_add(hn_tune_report *r, const double *a, const double *b, double cost_a,
+                             double cost_b, hn_error *error) {
+    hn_history *h = &r->history;
+    uint64_t round = hn_tuner_summarize(r->tuner).rounds;
+    if (round == r->earlier + h->rounds) return HN_OK;
+    if (!h->rounds) r->first_cost = (cost_a + cost_b) / 2;
+    hn_history_advance(h, (double)round);
+    hn_history_note(h, COST, cost_a);
+    hn_history_note(h, COST, cost_b);
+    for (size_t i = 0; i < r->charted; i++) {
+        hn_history_note(h, channel_of(i, TRIED), a[i]);
+        hn_history_note(h, channel_of(i, TRIED), b[i]);
+    }
+    return hn_history_room(h) == h->width ? note_estimate(r, error) : HN_OK;
+}
+
+/* A tuner on a set has coordinates with no names and no bounds. */
+static hn_axis axis_of(const hn_tune_report *r, size_t index) {
+    const hn_parameter *p = hn_tuner_parameters(r->tuner);
+    if (!p) return (hn_axis){r->labels[index].name.text, .low = NAN, .high = NAN};
+    p += index;
+    hn_axis_scale scale = p->log ? HN_AXIS_LOG : p->integer ? HN_AXIS_WHOLE : HN_AXIS_LINEAR;
+    return (hn_axis){r->labels[index].name.text, scale, .low = p->lower, .high = p->upper};
+}
+
+static void label_parameter(hn_tune_report *r, size_t i) {
+    const hn_parameter *p = hn_tuner_parameters(r->tuner);
+    hn_axis axis = axis_of(r, i);
+    hn_ruler ruler = hn_ruler_start(&axis);
+    hn_ruler_include(&ruler, r->best[i]);
+    hn_ruler_fit(&ruler, &axis, 1, false);
+    if (p) r->labels[i].name = hn_shorten(p[i].name);
+    if (!p) snprintf(r->labels[i].name.text, sizeof(hn_name), "coordinate %zu", i + 1);
+    r->labels[i].best = hn_ruler_label(&ruler, r->best[i]);
+    r->labels[i].lower = hn_number_label(axis.low, 15);
+    r->labels[i].upper = hn_number_label(axis.high, 15);
+    const char *search = axis.low == axis.high       ? "fixed"
+                         : axis.scale == HN_AXIS_LOG ? "by ratios"
+                         : p && p[i].integer         ? "whole numbers"
+                                                     : "by differences";
+    const hn_cell row[TABLE_COLUMNS] = {{r->labels[i].name.text},
+                                        {r->labels[i].best.text},
+                                        {r->labels[i].lower.text},
+                                        {r->labels[i].upper.text},
+                                        {search}};
+    memcpy(r->cells[i], row, sizeof row);
+}
+
+static const char *measure_of(const hn_tune_report *r) {
+    return hn_tuner_get_options(r->tuner)->maximize ? "score" : "cost";
+}
+
+static hn_sentence verdict_of(const hn_tune_report *r, const hn_tuner_summary *summary) {
+    hn_sentence verdict = {""};
+    if (!summary->rounds) return (hn_sentence){"No round has been measured yet."};
+    hn_say(&verdict, "After ");
+    hn_say_count(&verdict, summary->rounds, "round");
+    hn_say(&verdict, ", the measured %s is about %s", measure_of(r), hn_figure(summary->cost).text);
+    if (summary->rounds > 1 && !isnan(r->first_cost)) {
+        hn_say(&verdict, ", from %s in %s first round", hn_figure(r->first_cost).text,
+               r->earlier ? "this run's" : "the");
+    }
+    for (size_t i = 0; r->dim <= MOST_IN_VERDICT && i < r->dim; i++) {
+        hn_say(&verdict, "%s %s = %s", i ? "," : ", and the best estimate is",
+               r->labels[i].name.text, r->labels[i].best.text);
+    }
+    hn_say(&verdict, ".");
+    return verdict;
+}
+
+static hn_chart frame_of(const hn_history *h) {
+    return (hn_chart){.x_axis = {"round", HN_AXIS_WHOLE}, .x = h->x, .points = h->buckets};
+}
+
+static void chart_cost(hn_tune_report *r, hn_page *page) {
+    const hn_history *h = &r->history;
+    hn_track *cost = &r->tracks[0];
+    hn_history_track(h, COST, cost);
+    double least = INFINITY, most = -INFINITY;
+    for (size_t b = 0; b < h->buckets; b++) {
+        least = fmin(least, cost->low[b]);
+        most = fmax(most, cost->high[b]);
+    }
+    bool by_ratios = least > 0 && most > 100 * least;
+    hn_sentence title = {"Measured "}, note = hn_history_caption(h->width, true);
+    hn_say(&title, "%s", measure_of(r));
+    if (!*note.text) hn_say(&note, "The shading spans each round's two measurements. ");
+    if (by_ratios) hn_say(&note, "The scale is logarithmic.");
+    hn_chart chart = frame_of(h);
+    chart.title = title.text;
+    chart.note = note.text;
+    chart.y_axis = (hn_axis){measure_of(r), by_ratios ? HN_AXIS_LOG : HN_AXIS_LINEAR};
+    chart.curves = &(hn_curve){"mean", cost->mean, .low = cost->low, .high = cost->high};
+    chart.curve_count = 1;
+    hn_page_chart(page, &chart);
+}
+
+static void chart_parameter(hn_tune_report *r, hn_page *page, size_t i) {
+    hn_track *tried = &r->tracks[0], *estimate = &r->tracks[1];
+    hn_history_track(&r->history, channel_of(i, TRIED), tried);
+    hn_history_track(&r->history, channel_of(i, ESTIMATE), estimate);
+    const hn_curve curves[] = {
+        {"tried", tried->mean, .low = tried->low, .high = tried->high, .colour = 5},
+        {"best estimate", estimate->last, .colour = HN_INK},
+    };
+    hn_chart chart = frame_of(&r->history);
+    chart.y_axis = axis_of(r, i);
+    hn_sentence note = {""};
+    if (!isnan(chart.y_axis.low)) {
+        hn_say(&note, "The axis spans its bounds, %s to %s.", r->labels[i].lower.text,
+               r->labels[i].upper.text);
+    }
+    chart.title = r->labels[i].name.text;
+    chart.note = note.text;
+    chart.curves = curves;
+    chart.curve_count = HN_LENGTH(curves);
+    chart.small = r->dim > 1;
+    hn_page_chart(page, &chart);
+}
+
+static void write_charts(hn_tune_report *r, hn_page *page) {
+    if (!r->history.rounds) {
+        hn_page_text(page, "This run had no new rounds, so there is no path to chart.");
+        return;
+    }
+    if (r->earlier) hn_page_text(page, hn_history_resumed(&r->history, r->earlier).text);
+    chart_cost(r, page);
+    if (r->dim > 1) hn_history_coarsen(&r->history, HN_FEW_BUCKETS);
+    for (size_t i = 0; i < r->charted; i++) chart_parameter(r, page, i);
+}
+
+hn_status hn_tune_report_write(hn_tune_report *r, const char *title, hn_sink sink,
+                               hn_error *error) {
+    static const char *const headings[TABLE_COLUMNS] = {"parameter", "best estimate", "lower bound",
+                                                        "upper bound", "searched"};
+    HN_TRY(note_estimate(r, error));
+    size_t listed = r->dim < HN_MOST_ROWS ? r->dim : HN_MOST_ROWS;
+    for (size_t i = 0; i < listed; i++) label_parameter(r, i);
+    hn_tuner_summary summary = hn_tuner_summarize(r->tuner);
+    hn_page *page;
+    HN_TRY(hn_page_open(&page, sink, title, verdict_of(r, &summary).text, error));
+    const hn_key_figure figures[] = {
+        {"rounds", (double)summary.rounds},
+        {"mean of about the last ten", summary.cost},
+        {"noise in one measurement", summary.noise},
+        {"failed trials", (double)summary.failed},
+    };
+    hn_page_figures(page, figures, HN_LENGTH(figures));
+    write_charts(r, page);
+    hn_sentence note = {"The tuner's estimate, and not its luckiest measurement."};
+    if (r->history.rounds && r->charted < r->dim) {
+        hn_say(&note, " The first %zu have charts.", r->charted);
+    }
+    if (listed < r->dim) {
+        hn_say(&note, " These are the first %zu of %s.", listed, hn_count(r->dim).text);
+    }
+    hn_page_table(page, &(hn_grid){"The best settings", note.text, headings, (hn_cell *)r->cells,
+                                   listed, TABLE_COLUMNS});
+    return hn_page_close(page, error);
+}
