@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from hannan import _core
 from hannan._frames import as_array, is_pandas, labelled
+from hannan._plot import CombinationView, CombinerView, Rows
 from hannan._record import Array, Record, describe
 from hannan._table import INDEX_NAME, NUMBER, TIME_NAMES, _holds_numbers, find
 
@@ -20,7 +21,7 @@ Prior = Mapping[Any, float] | ArrayLike | None
 
 
 @dataclass(frozen=True, eq=False)
-class Combination:
+class Combination(CombinationView):
     """What combining a table gives. Each row was forecast before its outcome was seen."""
 
     forecast: Any
@@ -33,9 +34,10 @@ class Combination:
     """The losses of the combination, the plain mean and each forecaster: see `Combiner.summary`."""
     state: bytes | None = field(default=None, repr=False)
     """From a frame whose outcome was named: what `combine` takes to go on from here."""
+    _rows: Rows = field(repr=False, kw_only=True)
 
 
-class Combiner:
+class Combiner(CombinerView):
     """Blends forecasts a round at a time. Nothing needs tuning.
 
     `forecasters` is their number or their names; by default the first row decides. A row is an
@@ -121,6 +123,7 @@ class Combiner:
             labelled(weights, forecasts, names),
             labelled(self.next_weights, forecasts, names),
             Record(self.summary, pending=len(outcomes) - known),
+            _rows=Rows(outcomes.copy()),
         )
 
     @property

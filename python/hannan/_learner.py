@@ -7,13 +7,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from hannan import _core
+from hannan._plot import LearnerView, Ledger
 from hannan._portfolio import History
 from hannan._record import Array, Record, describe
 from hannan._regularizer import Regularizer, split_method
 from hannan._sets import DecisionSet, handle_of
 
 
-class Learner:
+class Learner(LearnerView):
     """Decides, sees a cost for each coordinate, and approaches the best fixed point of `space`.
 
     Nothing needs tuning. The options:
@@ -97,7 +98,7 @@ class Learner:
         return self._history.run(costs)
 
     @property
-    def ledger(self) -> Record:
+    def ledger(self) -> Ledger:
         """The totals, the regret and its proved bound. What is unknown or unproved is None.
 
         With log-wealth, reading it finds the best portfolio from the rows that the learner has
@@ -105,8 +106,8 @@ class Learner:
         """
         relatives = self._history.relatives() if self._history else None
         if relatives is None:
-            return Record(_core.learner_ledger(self._handle), next=self.predict())
-        return Record(_core.learner_settle(self._handle, relatives), next=self.predict())
+            return Ledger(_core.learner_ledger(self._handle), next=self.predict())
+        return Ledger(_core.learner_settle(self._handle, relatives), next=self.predict())
 
     def __getstate__(self) -> dict[str, Any]:
         saved = _core.learner_save(self._handle)

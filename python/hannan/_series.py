@@ -10,6 +10,7 @@ import numpy as np
 
 from hannan import _combiner, _core, _frames
 from hannan._combiner import Combination, Prior
+from hannan._plot import Rows
 from hannan._record import Array, Record
 from hannan._table import Integers, Roles, Table, find
 
@@ -115,6 +116,7 @@ def _combine_table(table: Table, state: bytes | None, options: dict[str, Any]) -
         next_weights,
         summary,
         run.save(),
+        _rows=Rows(table.outcomes.copy(), table.times, table.codes, table.keys, names),
     )
 
 

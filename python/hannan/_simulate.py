@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hannan import _core
+from hannan._plot import SimulationView
 from hannan._record import Record
 from hannan._sets import DecisionSet, handle_of
 
@@ -16,7 +17,7 @@ Method = str | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Simulation:
+class Simulation(SimulationView):
     """What an experiment measured. `pandas.DataFrame` takes either list as it is.
 
     measurements  a mean with its standard error and bound, for each chart, x and method

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from numpy.typing import ArrayLike
 
 from hannan import _core
+from hannan._plot import TunerView
 from hannan._record import Record, describe
 from hannan._sets import DecisionSet
 
@@ -65,7 +66,7 @@ def as_parameters(space: object, start: object) -> dict[str, Parameter]:
     return parameters
 
 
-class Tuner:
+class Tuner(TunerView):
     """Keeps a noisy, drifting system near its best setting, from two measurements a round.
 
     `space` is a set with a projection, or a dict such as
