@@ -8,6 +8,7 @@
 #include <hannan/estimator.h>
 #include <hannan/field.h>
 #include <hannan/learner.h>
+#include <hannan/page.h>
 #include <hannan/portfolio.h>
 #include <hannan/regularizer.h>
 #include <hannan/report.h>
