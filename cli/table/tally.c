@@ -9,15 +9,17 @@ static void count_cell(tally *t, cell c) {
     date_readings readings;
     if (cell_is_missing(c) || (c.size <= 2 && cell_has_any(c, "-.?") && !cell_count_digits(c)))
         return; /* a dash for "nothing" says no more about the column than NA does */
-    const bool comma = cell_number(c, ',', &value);
     const bool point = cell_number(c, '.', &value);
-    const bool date = date_read(c, &readings);
+    /* Trying every reading of every cell would take longer than the run on a small file. */
+    const bool as_before = point && t->points >= 16 && !t->commas && t->numbers > t->dates;
+    const bool comma = !as_before && cell_number(c, ',', &(double){0});
+    const bool date = !as_before && date_read(c, &readings);
     t->filled++;
     t->numbers += point || comma;
     t->dates += date;
     t->points += point && !comma;
     t->commas += comma && !point;
-    t->unit_steps += point && t->filled > 1 && !cell_has_any(c, ".") && fabs(value - t->last) == 1;
+    t->unit_steps += point && t->filled > 1 && fabs(value - t->last) == 1 && !cell_has_any(c, ".");
     t->last = value;
     if (point || comma || date) return;
     if (date_is_time_of_day(c)) {

@@ -202,6 +202,15 @@ def test_too_many_series_are_refused(cli):
     assert "limit of 1000000 series" in done.stderr
 
 
+@pytest.mark.long
+def test_a_file_too_large_to_sort_is_refused(cli, tmp_path):
+    names = ",".join(f"c{i}" for i in range(1000))
+    cells = ",1" * 1000 + "\n"
+    first = gzip.compress(f"time,{names}\n2{cells}".encode())
+    (tmp_path / "in.gz").write_bytes(first + gzip.compress(f"1{cells}".encode() * 1000) * 300)
+    assert "limit of 2048 MiB; sort" in cli("learn", "in.gz", status=1, **capped(4000, 60)).stderr
+
+
 @pytest.mark.parametrize("rows", [100_000, pytest.param(10_000_000, marks=pytest.mark.long)])
 def test_memory_does_not_grow_with_the_rows(cli, rows):
     text = "y,a,b\n" + "1.5,2.5,3.5\n" * rows
