@@ -6,6 +6,7 @@ after each `$ ` command must be its output; a line of `...` stands for any lines
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 from pathlib import Path
@@ -67,3 +68,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+def test_the_reference_pages_are_current():
+    for name, content in runpy.run_path(ROOT / "scripts/reference.py")["pages"]().items():
+        assert (ROOT / "docs" / name).read_text() == content, "run `make reference`"

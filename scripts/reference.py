@@ -1,0 +1,156 @@
+"""Writes the reference pages and the man page from the headers, the docstrings and --help."""
+
+import inspect
+import re
+import subprocess
+from pathlib import Path
+
+import hannan
+
+ROOT = Path(__file__).parent.parent
+
+C_PAGE = """\
+# C reference
+
+Include `<hannan/hannan.h>`, from C or C++. Link with `pkg-config --cflags --libs hannan`, or in CMake
+with `find_package(hannan)` and `hannan::hannan` or `hannan::static`.
+
+```c
+#include <hannan/hannan.h>
+#include <stdio.h>
+
+int main(void) {
+    const double costs[3][2] = {{1, 0}, {0.5, 1}, {1, 0}};
+    hn_set *set = NULL;
+    hn_learner *learner = NULL;
+    hn_ledger ledger;
+    hn_error error;
+    hn_status status = hn_set_simplex(&set, 2, &error);
+    if (!status) status = hn_learner_new(&learner, set, &(hn_learner_options){0}, &error);
+    if (!status) status = hn_learner_run(learner, costs[0], 3, NULL, &error);
+    if (!status) status = hn_learner_ledger(learner, &ledger, &error);
+    if (!status) printf("regret %g, proved to be at most %g\\n", ledger.regret, ledger.bound);
+    if (status) fprintf(stderr, "%s\\n", error.message);
+    hn_learner_free(learner);
+    hn_set_free(set);
+    return status != HN_OK;
+}
+```
+
+- A call that can fail returns `hn_status`, and takes an optional `hn_error *` last.
+- Options are structs whose zero value selects every default.
+- Constructors copy what they keep. Each `_free` accepts `NULL`.
+- Arrays are `double`, row after row, and belong to the caller.
+- Separate objects are safe on separate threads. Only sets may be shared.
+
+Each header documents its functions and options.
+
+| Header | What it is for | Functions |
+|---|---|---|
+"""
+
+PYTHON_PAGE = """\
+# Python reference
+
+`import hannan as hn`. Wherever an array is expected, lists, any real dtype, strided arrays, and
+pandas and Polars frames are accepted. Bad values raise `ValueError`, and bad types `TypeError`.
+Every stateful object pickles. Long calls release the GIL and answer Ctrl-C, and threads that share an
+object take turns. `hannan.torch` and `hannan.jax` are in [Layers](layers.md), and `hannan.dask` is in
+[Combining forecasts](combine.md).
+"""
+
+COMMAND_PAGE = """\
+# Command-line reference
+
+Standard output is a short summary, or with `--json` one JSON object. A file named `-` is standard
+input or output; with `-o -` the summary moves to standard error. The exit status is 0 on success, 1
+for bad data or a failed run, and 2 for bad usage.
+"""
+
+
+def c_page():
+    rows = []
+    for header in sorted((ROOT / "include/hannan").glob("*.h")):
+        text = header.read_text()
+        opening = " ".join(text[2 : text.index("*/")].replace("\n *", "").split())
+        about = re.split(r"(?<!et al)\. (?=[A-Z])", opening)[0].rstrip(".")
+        functions = re.findall(r"^HN_API [^(]*?(hn_\w+)\(", text, re.M)
+        link = f"[{header.name}](../include/hannan/{header.name})"
+        if functions:
+            rows.append(f"| {link} | {about} | {', '.join(f'`{name}`' for name in functions)} |\n")
+    return C_PAGE + "".join(rows)
+
+
+def call_of(name, function):
+    signature = inspect.signature(function)
+    kept = [p for p in signature.parameters.values() if p.name not in ("self", "cls")]
+    bare = [parameter.replace(annotation=parameter.empty) for parameter in kept]
+    return f"{name}{inspect.Signature(bare)}"
+
+
+def members_of(cls):
+    for name, member in vars(cls).items():
+        about = " ".join((inspect.getdoc(member) or "").split("\n\n")[0].split())
+        if not name.startswith("_") and isinstance(member, property):
+            yield f"- `{name}`: {about}\n"
+        elif not name.startswith("_") and inspect.isroutine(member):
+            yield f"- `{call_of(name, getattr(cls, name))}`: {about}\n"
+
+
+def python_page():
+    page = PYTHON_PAGE
+    for name in hannan.__all__:
+        thing = getattr(hannan, name)
+        if not callable(thing):
+            continue
+        constructed = inspect.isfunction(thing) or inspect.isfunction(thing.__init__)
+        call = f"{call_of(name, thing)}\n\n" if constructed and name != "DecisionSet" else ""
+        page += f"\n## {name}\n\n```text\n{call}{inspect.getdoc(thing)}\n```\n"
+        if inspect.isclass(thing) and (members := "".join(members_of(thing))):
+            page += f"\n{members}"
+    return page
+
+
+def help_texts():
+    def help_of(*words):
+        command = [ROOT / "build/hannan", *words, "--help"]
+        return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+    commands = re.findall(r"^  (\w+)  ", help_of(), re.M)
+    return {command: help_of(command) for command in commands}
+
+
+def command_page(helps):
+    sections = (f"\n## hannan {name}\n\n```text\n{text}```\n" for name, text in helps.items())
+    return COMMAND_PAGE + "".join(sections)
+
+
+def man_page(helps):
+    def escaped(text):
+        return re.sub(r"^(?=[.'])", r"\\&", text.replace("\\", r"\e").replace("-", r"\-"), flags=re.M)
+
+    about = COMMAND_PAGE.split("\n\n")[1].replace("`", "")
+    page = f'.TH HANNAN 1 "" "hannan {hannan.__version__}"\n.SH NAME\n'
+    page += "hannan \\- repeated decisions that approach the best fixed choice in hindsight\n"
+    page += f".SH SYNOPSIS\n.B hannan\n{'|'.join(helps)} [options]\n.SH DESCRIPTION\n{escaped(about)}"
+    for name, text in helps.items():
+        page += f".SH HANNAN {name.upper()}\n.nf\n{escaped(text)}.fi\n"
+    return page + (
+        ".SH ENVIRONMENT\n.TP\n.B HANNAN_KERNELS\n"
+        "Chooses avx512, avx2, neon or portable kernels. All give the same results.\n"
+    )
+
+
+def pages():
+    helps = help_texts()
+    return {
+        "reference-c.md": c_page(),
+        "reference-python.md": python_page(),
+        "reference-command.md": command_page(helps),
+        "hannan.1": man_page(helps),
+    }
+
+
+if __name__ == "__main__":
+    for file_name, content in pages().items():
+        (ROOT / "docs" / file_name).write_text(content)
