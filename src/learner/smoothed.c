@@ -4,7 +4,7 @@
 #include "learner/learner.h"
 #include "learner/schedule.h"
 
-enum { DEFAULT_SAMPLES = 64, WIDTH_SAMPLES = 256 };
+enum { DEFAULT_SAMPLES = 64, WIDTH_SAMPLES = 256, LARGE_DIM = 256 };
 
 /* Rows of the smoothing's noise, so that each use has its own. */
 enum { FOR_MEAN, FOR_SAMPLE, FOR_WIDTH };
@@ -78,7 +78,11 @@ static hn_status evaluate(hn_learner *learner, hn_job job, hn_error *error) {
     hn_smoothing *smoothing = ((smoothed *)learner->own)->smoothing;
     if (!smoothing) return follow_leader(learner, &job, error);
     if (job.eta == 0 && job.gradient && job.top == 0 && hn_norm(job.scores, learner->dim) == 0) {
-        /* Every point leads, so start from the smoothing's own centre. */
+        /* Every point leads, so start from the smoothing's own centre. Among routes of different
+         * lengths that is a long detour, whose regret would raise eta for good. */
+        const hn_set *set = learner->set;
+        if (!set->type->project && isnan(set->fixed_sum))
+            return follow_leader(learner, &job, error);
         if (job.value) *job.value = 0;
         job.value = NULL;
         job.eta = 1;
@@ -216,7 +220,8 @@ static hn_status measure_width(smoothed *s, hn_error *error) {
                   .eta = 1,
                   .value = &ahead,
                   .row = FOR_WIDTH,
-                  .samples = WIDTH_SAMPLES};
+                  .samples =
+                      s->smoothing->set->dim < LARGE_DIM ? WIDTH_SAMPLES : WIDTH_SAMPLES / 8};
     HN_TRY(s->smoothing->type->evaluate(s->smoothing, &job, error));
     job.eta = -1;
     job.value = &behind;

@@ -2,14 +2,59 @@
 
 import numpy as np
 import pytest
+from scipy.spatial import Delaunay
 
 import hannan as hn
+
+
+def town(rng, junctions):
+    """Generated two-way streets between neighbours, with their free-flowing times in seconds."""
+    places = 300 * np.sqrt(junctions) * rng.random((junctions, 2))
+    starts, neighbours = Delaunay(places).vertex_neighbor_vertices
+    edges = np.column_stack([np.repeat(range(junctions), np.diff(starts)), neighbours])
+    lengths = np.linalg.norm(places[edges[:, 0]] - places[edges[:, 1]], axis=1)
+    diagonal = places.sum(axis=1)
+    space = hn.Paths(edges, diagonal.argmin(), diagonal.argmax())
+    return space, places[edges].mean(axis=1), lengths / rng.uniform(11, 14, len(edges))
+
+
+def travel_times(rng, middles, free, hours):
+    """Generated: rush hours, weather, jams shared by a district, skewed noise and incidents."""
+    clock = np.arange(hours)[:, None]
+    rush = np.exp(-((clock % 24 - 8) ** 2) / 3) * rng.gamma(4, 0.15, len(free))
+    rush += np.exp(-((clock % 24 - 17) ** 2) / 5) * rng.gamma(4, 0.15, len(free))
+    rush *= clock // 24 % 7 < 5
+    weather = rng.lognormal(0, 0.1, hours // 24 + 1)[clock // 24]
+    hubs = rng.permutation(middles)[:12]
+    nearness = np.exp(-np.linalg.norm(hubs[:, None] - middles, axis=2) / 600)
+    jams, incidents = rng.normal(0, 0.1, (hours, len(hubs))), np.zeros_like(rush)
+    for hour in range(1, hours):
+        jams[hour] += 0.8 * jams[hour - 1]
+        fresh = (rng.random(len(free)) < 0.003) * rng.exponential(300, len(free))
+        incidents[hour] = 0.5 * incidents[hour - 1] + fresh
+    skewed = np.exp(jams @ nearness + rng.normal(0, 0.15, rush.shape))
+    return free * (1 + rush) * weather * skewed + incidents
 
 
 def regret(space, costs, method="auto", **options):
     learner = hn.Learner(space, method, **options)
     learner.run(costs)
     return learner.ledger.regret
+
+
+def regrets_in_town(seed, junctions, hours):
+    rng = np.random.default_rng(seed)
+    space, middles, free = town(rng, junctions)
+    times = travel_times(rng, middles, free, hours)
+    return regret(space, times), regret(space, times, "leader")
+
+
+@pytest.mark.parametrize(
+    ("junctions", "hours"), [(20, 500), pytest.param(100, 2000, marks=pytest.mark.long)]
+)
+def test_travel_times_cost_little_more_than_the_leader(junctions, hours):
+    ours, leader = np.sum([regrets_in_town(seed, junctions, hours) for seed in range(8)], axis=0)
+    assert ours <= 1.25 * leader
 
 
 def test_five_stocks_cost_little_more_than_the_leader(data):
