@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* With fewer axes than this, each gets a full first visit. */
-enum { FEWEST_SCREENED = 7, REPEAT_EVERY = 32 };
+enum { FEWEST_SCREENED = 7, SCREENINGS = 3, REPEAT_EVERY = 32 };
 
 static void visit(void *tuner, hn_visitor *v) {
     hn_auto *self = ((hn_tuner *)tuner)->own;
@@ -43,8 +43,16 @@ static bool exceeds_noise(const hn_common *common, double gap, double deviations
     return gap > deviations * sqrt(2 * hn_gauge_variance(&common->gauge));
 }
 
+/* Axes that matter can cancel each other in a group, so those passed over get further chances. */
+static void screen_again(hn_auto *self, size_t n) {
+    hn_campaign *c = self->campaign;
+    if (hn_quiet_run(c) == 1 || ++c->screenings >= SCREENINGS) return;
+    for (size_t i = 0; i < n; i++) hn_axis_reconsider(&self->axes[i]);
+}
+
 /* Takes in the first sight of some axes. True if they were passed over. */
-static bool learn_screen(hn_auto *self, const hn_trial *trial, double gap) {
+static bool learn_screen(hn_tuner *tuner, const hn_trial *trial, double gap) {
+    hn_auto *self = tuner->own;
     hn_campaign *c = self->campaign;
     hn_axis *axes = self->axes + (size_t)trial->axis;
     bool quiet = !exceeds_noise(&c->common, fabs(gap), 1.8);
@@ -60,6 +68,9 @@ static bool learn_screen(hn_auto *self, const hn_trial *trial, double gap) {
         c->loud += trial->span == 1;
         c->suspects = trial->span > 1 ? trial->span : 0;
     }
+    bool settled = quiet || trial->span == 1;
+    if (settled && trial->axis + trial->span == c->common.axes)
+        screen_again(self, tuner->space.axes);
     return quiet;
 }
 
@@ -69,7 +80,7 @@ static void learn_probe(hn_tuner *tuner, const hn_trial *trial, double gap) {
     size_t i = (size_t)trial->axis;
     hn_axis *axis = &self->axes[i];
     bool first_sight = axis->visits == 0 && !hn_axis_is_mid_visit(axis);
-    if (first_sight && tuner->space.axes >= FEWEST_SCREENED && learn_screen(self, trial, gap))
+    if (first_sight && tuner->space.axes >= FEWEST_SCREENED && learn_screen(tuner, trial, gap))
         return;
     hn_probe probe = {trial->center, fabs(trial->width), gap / (2 * trial->width)};
     hn_axis_learn(axis, &c->common, probe, self->center[i], c->outside);
@@ -132,7 +143,7 @@ static hn_status learn(hn_tuner *tuner, const hn_trial *trial, double cost_a, do
     switch ((hn_purpose)trial->purpose) {
     case HN_PROBE: learn_probe(tuner, trial, gap); break;
     case HN_REPEAT: schedule_repeat(c, trial); break;
-    case HN_SCREEN: learn_screen(self, trial, gap); break;
+    case HN_SCREEN: learn_screen(tuner, trial, gap); break;
     case HN_SCOUT:
         c->has_lead = exceeds_noise(&c->common, gap, 2.8);
         memcpy(self->lead, b, size);

@@ -25,9 +25,10 @@ typedef struct {
     /* First visits: the axes that mattered, those that did not, and how many of the next are known
      * to include one that does. */
     double loud, quiet, suspects;
-    double has_lead; /* a scout's point awaits its recheck */
-    double failures; /* in a row */
-    double outside;  /* how far the targets lie outside a set that is not a box */
+    double screenings; /* finished passes over the axes */
+    double has_lead;   /* a scout's point awaits its recheck */
+    double failures;   /* in a row */
+    double outside;    /* how far the targets lie outside a set that is not a box */
 } hn_campaign;
 
 typedef struct {
@@ -38,6 +39,12 @@ typedef struct {
     double *lead, *safe; /* user's points: the scout's, and the last that was measured */
     double *next_center, next_outside, *target, *moved; /* working memory */
 } hn_auto;
+
+/* How many axes are likely to hold one that matters, or 1 if groups would not pay. */
+static inline double hn_quiet_run(const hn_campaign *c) {
+    double run = c->quiet / (c->loud + 1);
+    return run >= 3 ? run : 1;
+}
 
 /* Where the tuner stands now: the targets, brought inside the space. */
 hn_status hn_auto_center(hn_tuner *tuner, double *center, hn_error *error);

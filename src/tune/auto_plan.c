@@ -75,8 +75,7 @@ static size_t choose_axis(const hn_tuner *tuner, double id) {
 static size_t screen_size(const hn_tuner *tuner, size_t first) {
     const hn_auto *self = tuner->own;
     const hn_campaign *c = self->campaign;
-    double run = c->quiet / (c->loud + 1);
-    double wanted = c->suspects > 0 ? c->suspects / 2 : run >= 3 ? run : 1;
+    double wanted = c->suspects > 0 ? c->suspects / 2 : hn_quiet_run(c);
     size_t size = 1;
     while ((double)size + 1 <= wanted && first + size < tuner->space.axes &&
            is_fresh(&self->axes[first + size])) {
@@ -91,10 +90,22 @@ static void screen(const hn_tuner *tuner, hn_random *random, const hn_trial *tri
     const hn_auto *self = tuner->own;
     for (size_t i = (size_t)trial->axis; i < (size_t)(trial->axis + trial->span); i++) {
         double draw = hn_random_uniform(random) - 0.5;
-        double width = HN_FIRST_WIDTH * copysign(0.6 + 1.6 * fabs(draw), draw);
+        double width = self->axes[i].width * copysign(0.6 + 1.6 * fabs(draw), draw);
         double edge = 1 - fmax(fabs(width), self->axes[i].grain);
         a[i] = hn_clamp(a[i] + width / 2, -edge, edge);
         hn_probe_axis(&tuner->space, i, width, a, b);
+    }
+}
+
+/* A random point, from further afield the longer nothing has been found. */
+static void scout(const hn_auto *self, size_t n, hn_random *random, double *point) {
+    const hn_common *common = &self->campaign->common;
+    double sweeps = (common->now - common->heard_at) / common->axes;
+    double radius = 0.5 + hn_random_uniform(random) * fmin(sweeps / 40, 1.5);
+    for (size_t i = 0; i < n; i++) {
+        double reach = fmax(radius, 2 * self->axes[i].grain);
+        double low = fmax(point[i] - reach, -1), high = fmin(point[i] + reach, 1);
+        point[i] = low + hn_random_uniform(random) * (high - low);
     }
 }
 
@@ -164,9 +175,7 @@ hn_status hn_auto_propose(hn_tuner *tuner, hn_random *random, hn_trial *trial, d
     memcpy(b, a, n * sizeof *b);
     if (purpose == HN_RECHECK) hn_space_locate(&tuner->space, self->lead, b);
     if (purpose == HN_SCREEN) screen(tuner, random, trial, a, b);
-    for (size_t i = 0; purpose == HN_SCOUT && i < n; i++) {
-        b[i] += (2 * hn_random_uniform(random) - 1) * fmax(0.5, 2 * self->axes[i].grain);
-    }
+    if (purpose == HN_SCOUT) scout(self, n, random, b);
     if (purpose != HN_PROBE) return HN_OK;
     return probe_axis(tuner, (size_t)trial->axis, random, trial, a, b, error);
 }

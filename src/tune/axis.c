@@ -27,6 +27,12 @@ void hn_axis_pass_over(hn_axis *axis, const hn_common *common) {
     axis->blur = 0.2;
 }
 
+void hn_axis_reconsider(hn_axis *axis) {
+    if (axis->visits != 1 || axis->steepness2 != 0) return;
+    axis->visits = axis->asked_at = 0;
+    axis->width = WIDEST;
+}
+
 void hn_axis_unsettle(hn_axis *axis, double variance) {
     double size = sqrt(variance);
     axis->jump += variance;
@@ -48,6 +54,10 @@ static double typical_curvature(const hn_common *common) {
     return sqrt(common->curvature_squares / fmax(common->curved, 1));
 }
 
+static double safe_curvature(const hn_axis *axis) {
+    return fmax(axis->curvature, 0) + 0.2 * sqrt(axis->doubt);
+}
+
 static double slope_variance(const hn_common *common, double width) {
     return hn_gauge_variance(&common->gauge) / (2 * width * width);
 }
@@ -61,7 +71,8 @@ static double optimum_variance(const hn_axis *axis, const hn_common *common) {
 static double step_downhill(const hn_axis *axis, const hn_common *common) {
     const hn_probe *first = &axis->first;
     double newton = fabs(first->slope) / (typical_curvature(common) + LIMP);
-    double move = fmax(fmin(newton, REACH), fmax(first->width, 2 * axis->grain));
+    double move = fmax(fmin(newton, REACH * fmin(axis->width / HN_FIRST_WIDTH, 1)),
+                       fmax(first->width, 2 * axis->grain));
     double downhill = first->center - copysign(move, first->slope), edge = 1 - first->width;
     bool fits = fabs(hn_clamp(downhill, -edge, edge) - first->center) >= first->width / 2;
     return fits ? downhill : first->center + copysign(first->width, first->slope);
@@ -78,6 +89,7 @@ hn_probe hn_axis_plan(const hn_axis *axis, const hn_common *common, double here,
     width = second ? axis->first.width : fmin(fmax(width, axis->grain), 1);
     if (axis->visits == 0) {
         if (second) center = step_downhill(axis, common);
+        if (!second && axis->width > HN_FIRST_WIDTH) center += copysign(width / 2, dither);
     } else if (paired) {
         double shift = fmin(fmax(SHIFT * width, axis->grain), 1 - width), edge = 1 - width - shift;
         center = hn_clamp(here, -edge, edge);
@@ -135,14 +147,22 @@ static void measure_curvature(hn_axis *axis, hn_common *common, hn_probe one, hn
     double drifted = 0.18 * axis->residual2 / common->axes;
     double variance = (2 * slope_variance(common, one.width) + drifted) / hn_square(apart);
     variance += LIMP * LIMP;
-    bool first = axis->visits == 1,
-         contradicted = !first && miss * miss > 7 * (axis->doubt + variance);
+    bool first = axis->visits == 1;
+    double conflict = first ? 0 : miss * miss / (axis->doubt + variance);
+    bool contradicted = conflict > 7;
     if (contradicted) axis->doubt = miss * miss / 4;
     axis->check_at = axis->visits + 1 + (contradicted ? 0 : fmin(axis->visits, CHECK_EVERY));
     axis->check_width = 0;
+    /* A false curvature would narrow the probes until they could not correct it. So one that noise
+     * might just explain is put to a wider test first. */
+    if (contradicted && conflict < 20 && common->gauge.noise > 0) {
+        axis->check_width = fmin(1.5 * one.width, WIDEST);
+        return;
+    }
     double gain = first ? 1 : axis->doubt / (axis->doubt + variance);
     axis->curvature += gain * miss;
     axis->doubt = gain * variance;
+    axis->exposure = hn_square(1 - gain) * axis->exposure + hn_square(gain / (one.width * apart));
     if (!first) return;
     common->curved++;
     common->curvature_sum += measured;
@@ -163,8 +183,10 @@ static double trusted_move(hn_axis *axis, double move, double expected, double l
 
 /* A wider probe costs more, and lets in less noise. Beyond a bound it costs more still. */
 static double best_width(const hn_axis *axis, const hn_common *common, double outside) {
-    double speed = axis->interval * axis->optimum.gain, stiffness = axis->stiffness;
-    double against_noise = 0.67 * sqrt(speed * hn_gauge_variance(&common->gauge)) / stiffness;
+    double speed = axis->interval * axis->optimum.gain;
+    double signal2 = fmax(axis->steepness2 - 2 * slope_variance(common, axis->width), 0);
+    double stiffness = fmax(safe_curvature(axis), sqrt(signal2)) + LIMP;
+    double against_noise = 0.6 * sqrt(speed * hn_gauge_variance(&common->gauge)) / stiffness;
     double against_kinks = 0.011 * speed * (axis->residual2 / stiffness / stiffness);
     double square = fmax(against_noise, against_kinks);
     double beyond = fmax(fabs(axis->optimum.level) - 1, outside);
@@ -185,7 +207,7 @@ static void conclude(hn_axis *axis, hn_common *common, hn_probe probe, double co
     /* Where the cost is flat or concave, a Newton step would leave the space. */
     axis->steepness2 += rate * (hn_square(probe.slope - curvature * offset) - axis->steepness2);
     double stiffness = axis->stiffness =
-        fmax(curvature + 0.2 * sqrt(axis->doubt), 1.1 * sqrt(axis->steepness2)) + LIMP;
+        fmax(safe_curvature(axis), 1.1 * sqrt(axis->steepness2)) + LIMP;
     double move = probe.center - probe.slope / stiffness - predicted,
            per2 = 1 / hn_square(stiffness);
     axis->residual2 += rate * (hn_square(stiffness * move) - axis->residual2);
@@ -228,6 +250,8 @@ void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here
     }
     axis->first.width = 0;
     axis->visits++;
+    /* The noise may have turned out larger than it seemed when the curvature was measured. */
+    axis->doubt = fmax(axis->doubt, axis->exposure * hn_gauge_variance(&common->gauge));
     if (paired) {
         measure_curvature(axis, common, first, probe);
         probe = blend(first, probe, axis->visits == 1 ? 0.75 : 0.5);

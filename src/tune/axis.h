@@ -24,6 +24,7 @@ typedef struct {
     double visits, visited_at, asked_at, interval;
     double width, grain;          /* of a probe: the best, and the least possible */
     double curvature, doubt;      /* and its variance */
+    double exposure;              /* the doubt that a unit of noise variance explains */
     double check_at, check_width; /* the visit that measures it again, and at least how widely */
     double stiffness;             /* what slopes are divided by: the curvature, made safe */
     double steepness2, residual2; /* mean squares: of the slope, and of its surprise */
@@ -62,6 +63,9 @@ void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here
 
 /* Counts a first visit as done, for an axis along which nothing but noise was seen. */
 void hn_axis_pass_over(hn_axis *axis, const hn_common *common);
+
+/* If it was passed over, makes it new again, for a probe that is wider and off centre. */
+void hn_axis_reconsider(hn_axis *axis);
 
 /* Prepares for an optimum that has jumped, by an unknown amount of this variance. */
 void hn_axis_unsettle(hn_axis *axis, double variance);
