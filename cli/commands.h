@@ -9,4 +9,5 @@ hn_status combine_command(int argc, char **argv, hn_error *error);
 hn_status learn_command(int argc, char **argv, hn_error *error);
 hn_status simulate_command(int argc, char **argv, hn_error *error);
 
+hn_status tune_command(int argc, char **argv, hn_error *error);
 #endif

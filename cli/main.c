@@ -18,6 +18,7 @@ static const command commands[] = {
     {"combine", combine_command, "blend several forecasts into a better one"},
     {"learn", learn_command, "choose actions, items, pairs, routes or portfolios from their costs"},
     {"simulate", simulate_command, "run experiments that check the guarantees"},
+    {"tune", tune_command, "keep a noisy, drifting system near its best setting"},
     {0},
 };
 /* clang-format on */

@@ -1,0 +1,214 @@
+/* `hannan tune ... -- COMMAND`: keeps the jobs busy with the two halves of each trial. */
+#include "child.h"
+#include "parameter.h"
+#include "terminal.h"
+#include "tuning.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The run stops after this many failed trials in a row: few if the command has never worked. */
+enum { FAILURES_AT_FIRST = 3, FAILURES_LATER = 20 };
+
+/* Without --timeout, a measurement counts as hung only if it is far slower than any before. */
+#define HUNG_FACTOR 20.0
+#define HUNG_SECONDS 60.0
+#define SAVE_SECONDS 1.0
+
+/* A trial that is being measured. It is free while its id is 0. */
+typedef struct {
+    pair pair;
+    int launched, running;
+    bool lost; /* one half failed for good, so the other is no use */
+} flight;
+
+typedef struct {
+    flight *flight;
+    int side;
+    uint64_t attempts;
+} job;
+
+typedef struct {
+    tuning *t;
+    size_t width; /* the number of jobs, children and flights */
+    job *jobs;
+    child *children;
+    flight *flights;
+    double *points;
+    buffer words;
+    char **command;
+
+    uint64_t begun, finished, learned, failures, last_id;
+    bool has_worked, unsaved;
+    double slowest, saved_at;
+    hn_error why;     /* the last measurement to fail did so, */
+    tail last_errors; /* and what it said */
+} runner;
+
+static hn_status fill_in_command(runner *r, const double *point, hn_error *error) {
+    const tuning *t = r->t;
+    r->words.size = 0;
+    for (char **word = t->args.program; *word; word++) {
+        HN_TRY(parameters_fill_in(t->parameters, point, t->count, *word, &r->words, error));
+    }
+    char *next = r->words.bytes;
+    for (size_t i = 0; t->args.program[i]; i++, next += strlen(next) + 1) r->command[i] = next;
+    return HN_OK;
+}
+
+static hn_status launch(runner *r, size_t slot, hn_error *error) {
+    job *j = &r->jobs[slot];
+    double timeout = r->t->options.timeout;
+    if (timeout == 0)
+        timeout = r->has_worked ? fmax(HUNG_SECONDS, HUNG_FACTOR * r->slowest) : INFINITY;
+    j->attempts++;
+    HN_TRY(fill_in_command(r, j->flight->pair.points[j->side], error));
+    return child_start(&r->children[slot], r->command, timeout, error);
+}
+
+/* Trials that an earlier run left open come first, so that a resumed run is the same run. */
+static hn_status begin_trial(runner *r, flight *f, hn_error *error) {
+    hn_tuner *tuner = r->t->tuner;
+    pair *p = &f->pair;
+    size_t index = 0;
+    do {
+        p->id = hn_tuner_open_trial(tuner, index++, p->points[0], p->points[1]);
+    } while (p->id != 0 && p->id <= r->last_id);
+    if (p->id == 0) HN_TRY(hn_tuner_ask(tuner, &p->id, p->points[0], p->points[1], error));
+    p->costs[0] = p->costs[1] = NAN;
+    *f = (flight){.pair = *p};
+    r->last_id = p->id;
+    r->begun++;
+    return HN_OK;
+}
+
+static hn_status fill_slot(runner *r, size_t slot, hn_error *error) {
+    flight *f = r->flights, *end = f + r->width;
+    while (f < end && !(f->pair.id && f->launched == 1 && !f->lost)) f++;
+    if (f == end) {
+        if (r->begun == r->t->options.rounds) return HN_OK;
+        for (f = r->flights; f->pair.id;) f++;
+        HN_TRY(begin_trial(r, f, error));
+    }
+    /* The two take turns at going first, so that warm caches favour neither. */
+    r->jobs[slot] = (job){.flight = f, .side = (int)((f->pair.id + 1 + (uint64_t)f->launched) % 2)};
+    f->launched++;
+    f->running++;
+    return launch(r, slot, error);
+}
+
+/* Shows the end of the command's error output, and makes the run's error. */
+static hn_status give_up(runner *r, hn_error *error) {
+    char *rest = r->last_errors.text;
+    progress_clear();
+    for (const char *line; (line = strtok_r(rest, "\r\n", &rest));) {
+        fputs("  | ", stderr);
+        terminal_print(stderr, line);
+        fputc('\n', stderr);
+    }
+    return HN_FAIL(error, HN_FAILED, "%.100s %s: %s", r->t->args.program[0],
+                   r->learned ? "has stopped giving costs" : "gave no cost", r->why.message);
+}
+
+static hn_status finish_trial(runner *r, flight *f, hn_error *error) {
+    hn_told told;
+    HN_TRY(tuning_record(r->t, &f->pair, &told, error));
+    f->pair.id = 0;
+    r->finished++;
+    r->learned += told == HN_LEARNED;
+    r->failures = told == HN_LEARNED ? 0 : r->failures + 1;
+    r->unsaved = r->learned > 0; /* a command that never worked leaves the state as it was */
+    bool hopeless = r->failures >= (r->has_worked ? FAILURES_LATER : FAILURES_AT_FIRST);
+    bool fruitless = r->finished == r->t->options.rounds && r->learned == 0;
+    return hopeless || fruitless ? give_up(r, error) : HN_OK;
+}
+
+static hn_status collect(runner *r, size_t slot, hn_error *error) {
+    child *c = &r->children[slot];
+    const job *j = &r->jobs[slot];
+    flight *f = j->flight;
+    double cost;
+    c->stage = CHILD_IDLE;
+    if (child_cost(c, &cost, &r->why) == HN_OK) {
+        f->pair.costs[j->side] = cost;
+        r->has_worked = true;
+        r->slowest = fmax(r->slowest, c->seconds);
+    } else {
+        r->last_errors = c->errors;
+        if (j->attempts <= r->t->options.retries && !f->lost) return launch(r, slot, error);
+        f->lost = true;
+    }
+    return --f->running == 0 && (f->lost || f->launched == 2) ? finish_trial(r, f, error) : HN_OK;
+}
+
+static hn_status measure(runner *r, hn_error *error) {
+    const uint64_t rounds = r->t->options.rounds;
+    while (r->finished < rounds && !children_stop_signal()) {
+        for (size_t slot = 0; slot < r->width; slot++) {
+            if (r->children[slot].stage == CHILD_IDLE) HN_TRY(fill_slot(r, slot, error));
+        }
+        if (r->unsaved && seconds_now() >= r->saved_at + SAVE_SECONDS) {
+            HN_TRY(tuning_save(r->t, error));
+            r->unsaved = false;
+            r->saved_at = seconds_now();
+        }
+        if (progress_due()) tuning_show_progress(r->t, (double)r->finished / (double)rounds);
+        children_attend(r->children, r->width);
+        for (size_t slot = 0; slot < r->width && !children_stop_signal(); slot++) {
+            if (r->children[slot].stage == CHILD_DONE) HN_TRY(collect(r, slot, error));
+        }
+    }
+    return HN_OK;
+}
+
+static void end_children(runner *r) {
+    for (size_t slot = 0; slot < r->width; slot++) child_end(&r->children[slot]);
+    for (size_t slot = 0; slot < r->width; slot++) {
+        while (r->children[slot].stage == CHILD_ENDING) children_attend(r->children, r->width);
+    }
+}
+
+/* However the run ends, what it learned is kept, and the first error is the one reported. */
+static hn_status measure_and_keep(runner *r, hn_error *error) {
+    tuning *t = r->t;
+    children_catch_signals();
+    hn_status status = measure(r, error);
+    end_children(r);
+    if (r->learned == 0) return status;
+    hn_status written = outputs_commit(&t->files, status == HN_OK ? error : NULL);
+    if (status == HN_OK) status = written;
+    hn_status saved = tuning_save(t, status == HN_OK ? error : NULL);
+    if (status == HN_OK) status = saved;
+    hn_status shown = tuning_summarize(t, status == HN_OK ? error : NULL);
+    return status == HN_OK ? shown : status;
+}
+
+hn_status tuning_run(tuning *t, hn_error *error) {
+    for (const hn_parameter *p = t->parameters; p < t->parameters + t->count; p++) {
+        if (parameter_is_used(p, t->args.program)) continue;
+        return HN_FAIL(error, HN_BAD_OPTION, "the command has no {%.100s} to put that value in",
+                       p->name);
+    }
+    size_t words = 0, width = t->options.jobs;
+    while (t->args.program[words]) words++;
+    runner r = {.t = t,
+                .width = width,
+                .jobs = calloc(width, sizeof(job)),
+                .children = calloc(width, sizeof(child)),
+                .flights = calloc(width, sizeof(flight)),
+                .points = calloc(2 * width * t->count, sizeof(double)),
+                .command = calloc(words + 1, sizeof(char *))};
+    const bool allocated = r.jobs && r.children && r.flights && r.points && r.command;
+    for (size_t i = 0; allocated && i < 2 * width; i++) {
+        r.flights[i / 2].pair.points[i % 2] = r.points + i * t->count;
+    }
+    const hn_status status = allocated ? measure_and_keep(&r, error) : HN_OUT_OF_MEMORY(error);
+    free(r.jobs);
+    free(r.children);
+    free(r.flights);
+    free(r.points);
+    free(r.command);
+    free(r.words.bytes);
+    return status;
+}

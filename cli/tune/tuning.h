@@ -1,0 +1,60 @@
+/* What every form of `hannan tune` works on: a tuner, its state file and its outputs. */
+#ifndef HANNAN_CLI_TUNE_TUNING_H
+#define HANNAN_CLI_TUNE_TUNING_H
+
+#include "args.h"
+#include "output.h"
+#include "state_file.h"
+
+#include <hannan/tuner.h>
+
+typedef struct {
+    args_list param;
+    uint64_t rounds, jobs, retries, trial;
+    double timeout;
+} tune_options;
+
+/* A trial and its costs, which are NaN until measured. */
+typedef struct {
+    uint64_t id;
+    double *points[2], costs[2];
+} pair;
+
+typedef struct {
+    args args;
+    tune_options options;
+    hn_tuner_options tuning;
+    common_options common;
+
+    state_file state;
+    hn_tuner *tuner;
+    const hn_parameter *parameters;
+    size_t count;
+    pair spare; /* for anyone to write to */
+
+    outputs files;
+    output *rows;
+} tuning;
+
+typedef enum { TUNING_MAY_START, TUNING_MUST_EXIST, TUNING_READ_ONLY } tuning_access;
+
+/* Loads the tuner, refusing options that differ from its own, or makes it from the options. */
+hn_status tuning_open(tuning *t, tuning_access access, hn_error *error);
+
+/* Tells the tuner a pair's costs. Every finished round passes through here. */
+hn_status tuning_record(tuning *t, const pair *p, hn_told *told, hn_error *error);
+
+/* Saves the tuner, if there is a state file. */
+hn_status tuning_save(tuning *t, hn_error *error);
+
+void tuning_close(tuning *t);
+
+/* run.c: measures with the command, until the rounds are done or a signal says to stop. */
+hn_status tuning_run(tuning *t, hn_error *error);
+
+/* summary.c: for a person, or with --json for a program. */
+hn_status tuning_summarize(tuning *t, hn_error *error);
+hn_status tuning_print_trial(const tuning *t, const pair *p, hn_error *error);
+void tuning_show_progress(tuning *t, double share);
+
+#endif

@@ -1,0 +1,269 @@
+"""`hannan tune`, on small shell scripts that stand in for a measurement."""
+
+import csv
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+import hannan as hn
+
+BOWL = ["awk", 'BEGIN { print "warming up"; printf "%.17g\\n", ({x} - 3) ^ 2 }']
+X = ["--param", "x=0:10"]
+STATE = ["--state", "s"]
+
+
+def shell(script):
+    """A command whose script gets the parameter as $0."""
+    return ["--", "sh", "-c", script, "{x}"]
+
+
+def rows_of(path):
+    with path.open() as file:
+        return list(csv.DictReader(file))
+
+
+def summary(cli, *arguments):
+    return json.loads(cli("tune", *arguments).stdout)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def has_ended(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
+def test_it_finds_real_log_and_integer_parameters(cli):
+    cost = (
+        "BEGIN { print -(({kp} - 4) / 8) ^ 2 - (log({rate} / 0.01) / 6) ^ 2 - ({j} / 30 - 1) ^ 2 }"
+    )
+    parameters = ["--param", "kp=0:15", "--param", "rate=1e-5:1:log", "--param", "j=1:64:int"]
+    result = summary(cli, *parameters, "--maximize", "--rounds", 60, "--json", "--", "awk", cost)
+    assert result["rounds"] == 60
+    assert result["best"] == pytest.approx({"kp": 4, "rate": 0.01, "j": 30}, rel=0.02)
+    assert isinstance(result["best"]["j"], int)
+
+
+def test_python_asks_for_the_same_points(cli, tmp_path):
+    result = summary(cli, *X, "--seed", 5, "--rounds", 20, "-o", "t.csv", "--json", "--", *BOWL)
+    tuner = hn.Tuner({"x": (0, 10)}, seed=5)
+    for row in rows_of(tmp_path / "t.csv"):
+        assert tuner.ask() == ({"x": float(row["x_a"])}, {"x": float(row["x_b"])})
+        tuner.tell(float(row["cost_a"]), float(row["cost_b"]))
+    assert tuner.best == result["best"]
+
+
+def test_the_first_trial_is_at_the_start_and_the_pair_takes_turns(cli, tmp_path):
+    script = shell('echo "$0" | tee -a log')
+    cli("tune", "--param", "x=0:10:start=0.3", "--rounds", 6, "-o", "t.csv", *script)
+    firsts = (tmp_path / "log").read_text().split()[::2]
+    assert firsts[0] == "0.3"
+    rows = rows_of(tmp_path / "t.csv")
+    assert firsts == [row["x_" + "ab"[i % 2]] for i, row in enumerate(rows)]
+
+
+def test_no_shell_reads_the_command_and_other_braces_stay(cli, tmp_path):
+    script = 'printf "%s\\n" "$@" > words; echo 1'
+    words = ["a {x} b;touch oops", "$(touch oops)", "{y} {{x}} {x", ""]
+    command = ["sh", "-c", script, "sh", *words]
+    cli("tune", "--param", "x=0:2e6:int", "--rounds", 1, "--", *command)
+    expected = [word.replace("{x}", "1000000") for word in words]
+    assert (tmp_path / "words").read_text().splitlines() == expected
+    assert not (tmp_path / "oops").exists()
+
+
+def test_a_resumed_run_is_the_same_run(cli):
+    whole = summary(cli, *X, "--rounds", 16, "--json", "--", *BOWL)
+    cli("tune", *X, *STATE, "--rounds", 7, "--", *BOWL)
+    cli("tune", "ask", *STATE)
+    assert summary(cli, *STATE, "--rounds", 9, "--json", "--", *BOWL) == whole
+
+
+@pytest.mark.parametrize("failure", ["exit 3", "echo nan", "echo 1 ms", "kill -9 $$", "sleep 60"])
+def test_a_failed_measurement_is_retried(cli, failure):
+    script = f'if mkdir once 2>/dev/null; then {failure}; else echo "$0"; fi'
+    result = summary(cli, *X, "--rounds", 3, "--timeout", 1, "--json", *shell(script))
+    assert (result["rounds"], result["failed"]) == (3, 0)
+
+
+def test_a_trial_without_a_cost_is_skipped_and_counted(cli, tmp_path):
+    script = 'echo >> calls; [ $(wc -l < calls) -ne 5 ] && echo "$0"'
+    result = summary(
+        cli, *X, "--rounds", 6, "--retries", 0, "-o", "t.csv", "--json", *shell(script)
+    )
+    assert (result["rounds"], result["failed"]) == (5, 1)
+    assert rows_of(tmp_path / "t.csv")[2]["cost_a"] == ""
+
+
+def test_a_command_that_never_works_stops_early_with_its_errors(cli, tmp_path):
+    script = shell("echo >> calls; echo no such model >&2; exit 7")
+    done = cli("tune", *X, *STATE, "--rounds", 1000, "-o", "t.csv", *script, status=1)
+    assert "no such model" in done.stderr
+    assert "status 7" in done.stderr
+    assert len((tmp_path / "calls").read_text()) == 9
+    assert not (tmp_path / "s").exists()
+    assert "cannot run ./absent" in cli("tune", *X, "--", "./absent", "{x}", status=1).stderr
+    assert "printed nothing" in cli("tune", *X, "--rounds", 1, "--", "true", "{x}", status=1).stderr
+
+
+def test_a_command_that_breaks_later_keeps_what_was_learned(cli, tmp_path):
+    script = shell('echo >> calls; [ $(wc -l < calls) -le 8 ] && echo "$0"')
+    done = cli("tune", *X, *STATE, "--retries", 0, "-o", "t.csv", *script, status=1)
+    assert "has stopped giving costs" in done.stderr
+    assert summary(cli, "status", *STATE, "--json")["rounds"] == 4
+    assert len(rows_of(tmp_path / "t.csv")) == 24
+
+
+def test_much_output_and_a_lingering_grandchild_do_no_harm(cli):
+    script = "seq 200000; seq 200000 >&2; sleep 1 & printf '50%%\\r +2.5 \\r\\n\\n'"
+    assert summary(cli, *X, "--rounds", 1, "--json", *shell(script))["cost"] == 2.5
+
+
+def test_endless_output_times_out(cli):
+    arguments = ["--rounds", 1, "--retries", 0, "--timeout", 0.1, "--", "yes", "{x}"]
+    assert "timed out" in cli("tune", *X, *arguments, status=1).stderr
+
+
+def test_jobs_run_at_once(cli):
+    script = 'echo >> in; until [ $(wc -l < in) -ge 5 ]; do sleep 0.01; done; echo "$0"'
+    result = summary(
+        cli, *X, "--jobs", 5, "--rounds", 30, "--timeout", 20, "--json", *shell(script)
+    )
+    assert (result["rounds"], result["failed"], result["best"]) == (30, 0, {"x": 0})
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_children_and_keeps_the_state(cli, program, tmp_path, stop):
+    script = """echo >> calls; [ $(wc -l < calls) -le 6 ] && echo "$0" && exit
+                (trap '' TERM; exec sleep 60) & echo $! > new; mv new pid; wait"""
+    process = subprocess.Popen(
+        [program, "tune", *X, *STATE, "-o", "t.csv", *shell(script)],
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    wait_until((tmp_path / "pid").exists)
+    process.send_signal(stop)
+    assert b"after 3 rounds" in process.communicate(timeout=30)[0]
+    assert process.returncode == -stop
+    wait_until(lambda: has_ended(int((tmp_path / "pid").read_text())))
+    result = summary(cli, "status", *STATE, "--json")
+    assert (result["rounds"], result["failed"], result["open"]) == (3, 0, 1)
+    assert len(rows_of(tmp_path / "t.csv")) == 3
+
+
+def test_a_terminal_gets_a_status_line(program, tmp_path):
+    ours, theirs = pty.openpty()
+    command = [program, "tune", *X, "--rounds", "2", *shell("sleep 0.25; echo 1")]
+    subprocess.run(command, cwd=tmp_path, stdout=subprocess.DEVNULL, stderr=theirs, check=True)
+    assert b"best x=5" in os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_trials_are_told_late_out_of_order_and_twice(cli, tmp_path):
+    cli("tune", "init", *STATE, *X)
+    tuner = hn.Tuner({"x": (0, 10)})
+    assert cli("tune", "ask", *STATE).stdout == "trial 1\na x=5\nb x=5\n"
+    tuner.ask()
+    for number in (2, 3, 4):
+        a, b = tuner.ask()
+        assert summary(cli, "ask", *STATE, "--json") == {"trial": number, "a": a, "b": b}
+    for number, costs in ((3, (-1, -2.5)), (1, (4, 4)), (4, ("nan", 1))):
+        cli("tune", "tell", *STATE, "--trial", number, *costs)
+        tuner.tell(*map(float, costs), number)
+    before = (tmp_path / "s").read_bytes()
+    assert "told before" in cli("tune", "tell", *STATE, "--trial", 3, 9, 9).stderr
+    assert "only 4" in cli("tune", "tell", *STATE, "--trial", 5, 9, 9, status=1).stderr
+    assert "1,5" in cli("tune", "tell", *STATE, "--trial", 2, "1,5", 9, status=2).stderr
+    cli("tune", "init", *STATE, *X)
+    assert (tmp_path / "s").read_bytes() == before
+    result = summary(cli, "status", *STATE, "--json")
+    assert [trial["trial"] for trial in result["open_trials"]] == [2]
+    assert {name: result[name] for name in tuner.summary} == tuner.summary
+
+
+def test_concurrent_asks_get_different_trials(cli, program, tmp_path):
+    cli("tune", "init", *STATE, *X)
+    command = [program, "tune", "ask", *STATE, "--json"]
+    asks = [subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(8)]
+    assert {json.loads(ask.communicate()[0])["trial"] for ask in asks} == set(range(1, 9))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--method", "meta"], "method is meta, but the state was made with auto"),
+        (["--seed", 0], "seed is 0, but the state was made with 7"),
+        (["--maximize"], "maximize is on"),
+        (["--param", "x=0:9"], "x=0:9, but the state was made with x=0:10"),
+        (["--param", "z=0:9"], "no parameter z"),
+        (X, "also has the parameter y"),
+    ],
+)
+def test_an_option_that_conflicts_with_the_state_is_refused(cli, arguments, words):
+    cli("tune", "init", *STATE, *X, "--param", "y=1:2", "--seed", 7)
+    assert words in cli("tune", *STATE, *arguments, "--", "echo", "{x}{y}", status=2).stderr
+
+
+def test_a_state_holds_no_command_and_a_damaged_one_is_kept(cli, tmp_path):
+    cli("tune", *X, *STATE, "--rounds", 1, "--", *BOWL)
+    saved = (tmp_path / "s").read_bytes()
+    assert b"awk" not in saved
+    cli("tune", *STATE, status=2)
+    (tmp_path / "s").write_bytes(saved[:-1])
+    assert "damaged" in cli("tune", *X, *STATE, "--", *BOWL, status=1).stderr
+    assert (tmp_path / "s").read_bytes() == saved[:-1]
+    assert "init" in cli("tune", "ask", "--state", "absent", status=1).stderr
+
+
+def test_the_rows_never_replace_the_script(cli, tmp_path):
+    (tmp_path / "m.sh").write_text("echo 1")
+    cli("tune", *X, "-o", "m.sh", "--", "sh", "m.sh", "{x}", status=2)
+    assert (tmp_path / "m.sh").read_text() == "echo 1"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("x", "NAME=LOWER:UPPER"),
+        ("x=1", "NAME=LOWER:UPPER"),
+        ("x=0:1:", "NAME=LOWER:UPPER"),
+        ("x=0:1:lg", "NAME=LOWER:UPPER"),
+        ("x=0:inf", "NAME=LOWER:UPPER"),
+        ("x y=0:1", "its name"),
+        ("x=2:1", "x: the lower bound is 2, above"),
+        ("x=0:1:log", "log scale"),
+        ("x=0.5:3:int", "whole number"),
+        ("x=0:1:start=2", "x: the start is 2"),
+        ("x=1:1", "nothing to tune"),
+        ("X=0:1", "no {X}"),
+    ],
+)
+def test_a_bad_parameter_is_refused(cli, text, words):
+    assert words in cli("tune", "--param", text, "--", "echo", "{x}", status=2).stderr
+
+
+def test_a_state_from_this_release_still_loads(cli, root, tmp_path):
+    """The fixture is 40 rounds on the cost below, with trial 41 left open."""
+    shutil.copy(root / "tests/fixtures/tuner.state", tmp_path / "s")
+    result = summary(cli, "status", *STATE, "--json")
+    assert (result["rounds"], result["open_trials"][0]["trial"]) == (40, 41)
+    cost = "BEGIN { print ({kp} - 4) ^ 2 + log({rate} / 0.01) ^ 2 + ({threads} / 4 - 3) ^ 2 }"
+    result = summary(cli, *STATE, "--rounds", 5, "--json", "--", "awk", cost)
+    assert result["rounds"] == 45
+    assert result["best"] == pytest.approx({"kp": 4, "rate": 0.01, "threads": 12}, rel=0.02)
