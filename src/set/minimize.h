@@ -9,8 +9,8 @@ typedef struct {
     /* R and its gradient, at a point of the hull. */
     hn_status (*evaluate)(void *context, const double *point, double *value, double *gradient,
                           hn_error *error);
-    /* Optional, for a sum of functions of one coordinate each: their second derivatives at the
-     * point last evaluated. Steps are then Newton's, and need hn_hull_scales. */
+    /* Optional: the Hessian's diagonal at the point last evaluated, which needs hn_hull_scales.
+     * For a sum of functions of one coordinate each, steps are then Newton's. */
     hn_status (*curvature)(void *context, double *curvature, hn_error *error);
     void *context;
     double modulus;

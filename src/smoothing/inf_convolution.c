@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NEWTON_STEPS = 200, TRIAL_STEPS = 300, SPECTRAL_STEPS = 20000 };
+enum { TRIAL_STEPS = 500, SCALED_STEPS = 300, PLAIN_STEPS = 20000 };
 
 typedef struct {
     hn_minimizer minimizer;
@@ -23,28 +23,30 @@ static void release(hn_smoothing *smoothing) {
     free(c);
 }
 
-/* Minimises <linear, w> + R(w), from the minimizer's point. Newton steps are cheap on a box. On
- * another set with a projection they need Frank-Wolfe, so they are kept for steep regularizers. */
-static hn_status solve(convolution *c, const double *linear, hn_error *error) {
-    hn_minimizer *m = &c->minimizer;
-    bool newton = c->regularizer.separable && hn_hull_scales(&m->hull);
+static hn_status attempt(convolution *c, const double *linear, bool scaled, size_t most_steps,
+                         hn_error *error) {
     hn_objective objective = {.linear = linear,
                               .evaluate = hn_own_evaluate,
+                              .curvature = scaled ? hn_own_curvature : NULL,
                               .context = &c->regularizer,
                               .modulus = c->regularizer.given.modulus,
                               .extent = c->regularizer.extent,
                               .scale = c->scale,
                               .accuracy = 1e-13,
-                              .most_steps = newton ? TRIAL_STEPS : SPECTRAL_STEPS};
+                              .most_steps = most_steps};
+    return c->minimizer.certified ? HN_OK : hn_minimize(&c->minimizer, &objective, error);
+}
+
+/* Minimises <linear, w> + R(w), from the minimizer's point. Plain steps stall where R is steep, and
+ * steps scaled by its curvature do not. Those come first if they cost no more. */
+static hn_status solve(convolution *c, const double *linear, hn_error *error) {
+    hn_minimizer *m = &c->minimizer;
+    bool separable = c->regularizer.separable, scales = hn_hull_scales(&m->hull);
+    bool cheap = separable && (m->hull.boxed || !m->hull.set->type->project);
     m->certified = false;
-    if (!newton || (!m->hull.boxed && m->hull.set->type->project)) {
-        HN_TRY(hn_minimize(m, &objective, error));
-    }
-    if (newton && !m->certified) {
-        objective.curvature = hn_own_curvature;
-        objective.most_steps = NEWTON_STEPS;
-        HN_TRY(hn_minimize(m, &objective, error));
-    }
+    if (scales && !cheap) HN_TRY(attempt(c, linear, false, TRIAL_STEPS, error));
+    if (scales) HN_TRY(attempt(c, linear, true, SCALED_STEPS, error));
+    if (!scales || !separable) HN_TRY(attempt(c, linear, false, PLAIN_STEPS, error));
     if (m->certified) return HN_OK;
     return HN_FAIL(error, HN_FAILED,
                    "the regularized maximum did not converge: check that the gradient is the "

@@ -73,13 +73,13 @@ hn_status hn_own_evaluate(void *regularizer, const double *point, double *value,
     return HN_OK;
 }
 
-/* The gradient after moving each coordinate whose index has the bits of `mask`. It moves away from
- * its nearer bound, by a small share of its distance from it. */
-static hn_status nudge(hn_own_regularizer *r, size_t mask, hn_error *error) {
+/* The gradient after moving each coordinate whose index has those `bits` under `mask`. It moves
+ * away from its nearer bound, by a small share of its distance from it. */
+static hn_status nudge(hn_own_regularizer *r, size_t mask, size_t bits, hn_error *error) {
     for (size_t i = 0; i < r->hull->set->dim; i++) {
         double x = r->point[i], below = x - r->hull->lower[i], above = r->hull->upper[i] - x;
         double length = fmax(1e-4 * fmin(below, above), 4 * DBL_EPSILON * fabs(x));
-        bool moves = (i & mask) == mask && r->hull->lower[i] < r->hull->upper[i];
+        bool moves = (i & mask) == bits && r->hull->lower[i] < r->hull->upper[i];
         r->probe[i] = !moves ? x : below < above ? x + length : x - length;
     }
     return gradient_at_probe(r, r->probed, error);
@@ -87,8 +87,9 @@ static hn_status nudge(hn_own_regularizer *r, size_t mask, hn_error *error) {
 
 hn_status hn_own_curvature(void *regularizer, double *curvature, hn_error *error) {
     hn_own_regularizer *r = regularizer;
-    HN_TRY(nudge(r, 0, error));
+    if (r->separable) HN_TRY(nudge(r, 0, 0, error));
     for (size_t i = 0; i < r->hull->set->dim; i++) {
+        if (!r->separable) HN_TRY(nudge(r, SIZE_MAX, i, error));
         double change = r->probe[i] - r->point[i];
         double slope = change != 0 ? (r->probed[i] - r->gradient[i]) / change : 0;
         curvature[i] = fmax(slope, r->given.modulus);
@@ -102,7 +103,7 @@ static hn_status test_separable(hn_own_regularizer *r, hn_error *error) {
     size_t n = r->hull->set->dim;
     r->separable = true;
     for (size_t bit = 1; bit < n; bit *= 2) {
-        HN_TRY(nudge(r, bit, error));
+        HN_TRY(nudge(r, bit, bit, error));
         for (size_t i = 0; i < n; i++) r->separable &= (i & bit) || r->probed[i] == r->gradient[i];
     }
     return HN_OK;

@@ -24,7 +24,7 @@ typedef struct {
 hn_status hn_own_start(hn_own_regularizer *r, hn_error *error);
 void hn_own_release(hn_own_regularizer *r);
 
-/* hn_objective's two functions. */
+/* hn_objective's two functions. Unless separable, curvature costs a gradient a coordinate. */
 hn_status hn_own_evaluate(void *regularizer, const double *point, double *value, double *gradient,
                           hn_error *error);
 hn_status hn_own_curvature(void *regularizer, double *curvature, hn_error *error);

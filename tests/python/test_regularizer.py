@@ -91,6 +91,16 @@ def test_a_coupled_quadratic_on_a_box_and_a_ball(condition, spread):
     assert_allclose(hn.Smoothing(hn.Ball(8), own).gradient(scores), pulled(price), atol=1e-8)
 
 
+@pytest.mark.parametrize("spread", SPREADS[:-1])
+def test_entropy_with_a_coupling_is_a_fixed_point_of_softmax(spread):
+    (matrix, _), scores = coupled(12, 20), scores_of(12, spread)
+    own = hn.Regularizer(
+        lambda w: entropy(w) + w @ matrix @ w / 2, lambda w: entropy_slope(w) + matrix @ w, 1
+    )
+    point = hn.Smoothing(hn.Simplex(12), own).gradient(scores)
+    assert_allclose(softmax(scores - matrix @ point), point, rtol=0, atol=1e-9)
+
+
 @pytest.mark.parametrize("rule", [{}, {"rule": "root"}, {"rule": "paper"}, {"eta": 2.0}])
 def test_a_learner_follows_every_rule_and_resumes(rule):
     costs = np.random.default_rng(0).standard_normal((50, 2)) + np.array([0, 0.3])
