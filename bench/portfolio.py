@@ -1,6 +1,6 @@
 """Portfolios.
 
-universal-portfolios needs pandas below version 3, so it is best given an environment of its own.
+universal-portfolios needs six, and pandas below version 3, so give it an environment of its own.
 Where it is not installed, only the race against SciPy is run.
 """
 
@@ -67,4 +67,4 @@ def races() -> Iterator[Race]:
 
     # Its interior-point solver stops short of each minimum, so the wealths differ a little.
     peers = {"universal-portfolios": theirs}
-    yield Race(f"Online Newton Step, {size}", ours, peers, target=100, tolerance=0.05)
+    yield Race(f"Online Newton Step, {size}", ours, peers, target=100, tolerance=0.005)
