@@ -46,8 +46,8 @@ def _text(value: object) -> str:
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[object]], count: int = 0) -> str:
-    """`count` is how many rows there are in all, if these are only the first."""
-    shown, count = rows[:MOST_ROWS], max(count, len(rows))
+    """Shows the first rows. With `count`, it shows them all, as the first of that many."""
+    shown, count = (rows, count) if count else (rows[:MOST_ROWS], len(rows))
     head = "".join(f"<th>{html.escape(heading)}</th>" for heading in headings)
     body = "".join(f"<tr>{''.join(f'<td>{_text(c)}</td>' for c in row)}</tr>" for row in shown)
     more = f"<p>and {count - len(shown):,} more</p>" if count > len(shown) else ""
@@ -106,6 +106,5 @@ def simulation(verdict: str, charts: Sequence[str], findings: Sequence[Record]) 
     encoded = [base64.b64encode(chart.encode()).decode() for chart in charts]
     images = "".join(f'<img alt="chart" src="data:image/svg+xml;base64,{e}">' for e in encoded)
     headings = ["chart", "method", "figure", "measured", "claim", "verdict"]
-    return _card(
-        verdict, {}, images, _table(headings, [[f[h] for h in headings] for f in findings])
-    )
+    rows = [[finding[heading] for heading in headings] for finding in findings]
+    return _card(verdict, {}, images, _table(headings, rows, len(rows)))

@@ -257,6 +257,8 @@ def _sweep(axes: Axes, measurements: list[Record]) -> None:
     first, positive = measurements[0], all(m.mean > 0 for m in measurements)
     axes.set(title=first.chart, xlabel=first.variable, ylabel=first.quantity)
     axes.set(xscale="log", yscale="log" if positive else "linear")
+    axes.minorticks_off()
+    axes.set_xticks(x, [_notebook.figure(value) for value in x])
     _legend(axes, handles, names)
 
 

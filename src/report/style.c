@@ -36,7 +36,7 @@ const char hn_page_style[] =
     "figure,dl div{background:var(--card);border:1px solid var(--edge);border-radius:8px;"
     "padding:14px clamp(10px,2vw,18px);break-inside:avoid}\n"
     "dl div{flex:1 1 140px;padding-block:9px}figure{container-type:inline-size;"
-    "display:flex;flex-direction:column}\n"
+    "display:flex;flex-direction:column;overflow-x:clip}\n"
     "svg{overflow:visible}ul{list-style:none}li svg{margin-right:5px;vertical-align:-1px}\n"
     ".legend{display:flex;flex-wrap:wrap;gap:1px "
     "16px;margin-top:auto;padding-top:8px;font-size:13px}\n"
@@ -69,4 +69,5 @@ const char hn_page_style[] =
     ".mark:before{content:'';border-left:2px solid var(--ink);margin-right:5px}\n"
     "@container(max-width:500px){th,td{padding-left:10px}.bars tr{display:flex;flex-wrap:wrap}\n"
     ".bars tr>:first-child{flex:1;max-width:none}.bars tr>*{min-width:64px}\n"
-    ".bars thead td+td{display:none}.bars tr>.bar{order:1;padding:0 0 4px}}\n";
+    ".bars,.bars>*{display:block}.bars thead td+td{display:none}.bars tr>.bar{order:1;padding:0 0 "
+    "4px}}\n";
