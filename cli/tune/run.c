@@ -169,6 +169,14 @@ static void end_children(runner *r) {
     }
 }
 
+static hn_status commit_outputs(tuning *t, hn_error *error) {
+    if (t->report) {
+        report_title title = report_title_of("tune", t->args.program[0]);
+        HN_TRY(hn_tune_report_write(t->report, title.text, output_sink(t->page), error));
+    }
+    return outputs_commit(&t->files, error);
+}
+
 /* However the run ends, what it learned is kept, and the first error is the one reported. */
 static hn_status measure_and_keep(runner *r, hn_error *error) {
     tuning *t = r->t;
@@ -176,7 +184,7 @@ static hn_status measure_and_keep(runner *r, hn_error *error) {
     hn_status status = measure(r, error);
     end_children(r);
     if (r->learned == 0) return status;
-    hn_status written = outputs_commit(&t->files, status == HN_OK ? error : NULL);
+    hn_status written = commit_outputs(t, status == HN_OK ? error : NULL);
     if (status == HN_OK) status = written;
     hn_status saved = tuning_save(t, status == HN_OK ? error : NULL);
     if (status == HN_OK) status = saved;

@@ -149,7 +149,7 @@ static void describe(tuning *t, const form *f) {
         t->args.least_operands = t->args.most_operands = 2;
     }
     *group = (args_group){"Writing", common_option_fields(), &t->common,
-                          .omit = f->act == run ? "append report" : "append report output"};
+                          .omit = f->act == run ? "append" : "append report output"};
 }
 
 hn_status tune_command(int argc, char **argv, hn_error *error) {

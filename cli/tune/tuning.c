@@ -94,6 +94,8 @@ static hn_status open_rows(tuning *t, hn_error *error) {
         if (access(*word, F_OK) == 0) outputs_protect(&t->files, *word);
     }
     HN_TRY(outputs_open(&t->files, t->common.output, &t->rows, error));
+    HN_TRY(outputs_open(&t->files, t->common.report, &t->page, error));
+    if (t->page) HN_TRY(hn_tune_report_new(&t->report, t->tuner, error));
     output_text(t->rows, "trial");
     for (const char *side = "ab"; t->rows && *side; side++) {
         for (size_t i = 0; i <= t->count; i++) {
@@ -122,6 +124,10 @@ hn_status tuning_open(tuning *t, tuning_access access, hn_error *error) {
 hn_status tuning_record(tuning *t, const pair *p, hn_told *told, hn_error *error) {
     HN_TRY(hn_tuner_tell(t->tuner, p->id, p->costs[0], p->costs[1], told, error));
     if (*told == HN_REPEATED) return HN_OK;
+    if (t->report) {
+        HN_TRY(hn_tune_report_add(t->report, p->points[0], p->points[1], p->costs[0], p->costs[1],
+                                  error));
+    }
     output_number(t->rows, (double)p->id);
     for (int side = 0; side < 2; side++) {
         output_numbers(t->rows, p->points[side], t->count);
@@ -143,6 +149,7 @@ hn_status tuning_save(tuning *t, hn_error *error) {
 void tuning_close(tuning *t) {
     outputs_close(&t->files);
     state_file_close(&t->state);
+    hn_tune_report_free(t->report);
     hn_tuner_free(t->tuner);
     free(t->spare.points[0]);
     args_free(&t->args);

@@ -4,6 +4,7 @@
 
 #include "args.h"
 #include "output.h"
+#include "report.h"
 #include "state_file.h"
 
 #include <hannan/tuner.h>
@@ -33,7 +34,8 @@ typedef struct {
     pair spare; /* for anyone to write to */
 
     outputs files;
-    output *rows;
+    output *rows, *page;
+    hn_tune_report *report;
 } tuning;
 
 typedef enum { TUNING_MAY_START, TUNING_MUST_EXIST, TUNING_READ_ONLY } tuning_access;

@@ -223,6 +223,30 @@ def test_the_smallest_tables_have_pages(report, command, rows):
     assert not re.search(r"\b(nan|inf|null)\b", page.text)
 
 
+def tuning(rounds, *more, name="gain"):
+    parameters = ["--param", f"{name}=0:10", "--param", "rate=1e-3:1:log", "--rounds", rounds]
+    cost = "BEGIN { print (ARGV[1] - 3) ^ 2 + ARGV[2] }"
+    return ["tune", *parameters, *more, "--", "awk", cost, f"{{{name}}}", "{rate}"]
+
+
+def test_tune_charts_its_trials_and_changes_none(cli, tmp_path):
+    for state, more in ("plain", ()), ("reported", ("--report", "page.html")):
+        for _ in range(2):
+            done = cli(*tuning(15, "--state", state, "--json", "-o", "out.csv", *more))
+    assert (tmp_path / "plain").read_bytes() == (tmp_path / "reported").read_bytes()
+    page, out = Page(tmp_path / "page.html"), pd.read_csv(tmp_path / "out.csv")
+    cost, gain = page.hovered("Measured cost"), page.hovered("gain")
+    assert list(cost.index) == [str(t) for t in range(16, 31)]
+    close(cost["mean"], (out.cost_a + out.cost_b) / 2)
+    close(gain["tried"], (out.gain_a + out.gain_b) / 2)
+    best = json.loads(done.stdout)["best"]["gain"]
+    close(gain["best estimate"].iloc[-1], best)
+    assert page.verdict.startswith("After 30 rounds")
+    assert f"gain = {best:.4g}" in page.verdict
+    ticks = re.findall("class='end'[^>]*>(.*?)<", page.figure("rate"))
+    assert ticks == ["0.001", "0.01", "0.1", "1"]
+
+
 def test_a_report_never_replaces_its_input(cli, table):
     table(3)
     assert "cannot write to t.csv" in cli("learn", "t.csv", "--report", "t.csv", status=2).stderr
