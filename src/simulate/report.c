@@ -59,22 +59,20 @@ hn_status hn_simulation_svg(const hn_simulation *simulation, size_t chart, hn_si
 }
 
 static void tabulate_findings(hn_page *page, const hn_outcome *outcome, const hn_sweep *sweep) {
-    static const char *const headings[] = {"Method",     "Figure", "Measured",
-                                           "Std. error", "Theory", "Verdict"};
+    static const char *const headings[] = {"Method", "Figure", "Measured", "Theory", "Verdict"};
+    char measured[HN_MAX_FINDINGS][2 * sizeof(hn_label) + 4];
     hn_cell cells[HN_MAX_FINDINGS * HN_LENGTH(headings)], *cell = cells;
     hn_grid table = {.headings = headings, .cells = cells, .columns = HN_LENGTH(headings)};
     for (size_t i = 0; i < outcome->finding_count; i++) {
         const hn_finding *f = &outcome->findings[i];
         if (f->chart != sweep->title) continue;
-        *cell++ = (hn_cell){f->method};
-        *cell++ = (hn_cell){f->figure};
-        *cell++ = (hn_cell){.number = f->measured};
-        *cell++ = (hn_cell){.number = f->error};
-        *cell++ = (hn_cell){f->claim, NAN};
-        *cell++ = (hn_cell){f->verdict, NAN};
+        snprintf(measured[i], sizeof measured[i], f->error > 0 ? "%s ± %s" : "%s",
+                 hn_number_label(f->measured, 3).text, hn_number_label(f->error, 2).text);
+        const char *row[] = {f->method, f->figure, measured[i], f->claim, f->verdict};
+        for (size_t k = 0; k < HN_LENGTH(row); k++) *cell++ = (hn_cell){row[k] ? row[k] : ""};
         table.rows++;
     }
-    if (table.rows) hn_page_table(page, &table);
+    hn_page_table(page, &table);
 }
 
 hn_status hn_simulation_report(const hn_simulation *simulation, hn_sink sink, hn_error *error) {

@@ -132,13 +132,12 @@ static void write_verdict(hn_simulation *s) {
     const hn_outcome *o = &s->outcome;
     if (!o->claims) {
         snprintf(s->verdict, sizeof s->verdict, "No bound is proved for these runs.");
-    } else {
-        uint64_t missed = o->claims - o->claims_shown;
-        snprintf(s->verdict, sizeof s->verdict,
-                 "The measurements %s %" PRIu64 " of the theory's %" PRIu64 " claim%s.",
-                 missed ? "do not bear out" : "bear out", missed ? missed : o->claims, o->claims,
-                 o->claims == 1 ? "" : "s");
+        return;
     }
+    snprintf(s->verdict, sizeof s->verdict,
+             "The measurements bear out %s%" PRIu64 " of the theory's %" PRIu64 " claim%s.",
+             o->claims_shown < o->claims ? "only " : "", o->claims_shown, o->claims,
+             o->claims == 1 ? "" : "s");
 }
 
 hn_status hn_simulate(hn_simulation **simulation, const hn_simulation_options *options,

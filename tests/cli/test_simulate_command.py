@@ -44,7 +44,7 @@ def test_a_claim_that_does_not_show_is_said_so(cli):
     """One seed is far too few for the exponent of a method that draws once a round."""
     text = cli("simulate", "leader", "--rounds", 512, "--seeds", 1).stdout
     assert "does not show" in text
-    assert text.endswith("The measurements do not bear out 1 of the theory's 7 claims.\n")
+    assert text.endswith("The measurements bear out only 6 of the theory's 7 claims.\n")
 
 
 def test_rows_the_report_and_a_chart_are_written(cli, tmp_path):
