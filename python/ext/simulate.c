@@ -1,6 +1,5 @@
 #include "binding.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* `method` is a tuple of its name in the results, the library's name for it, and its options. */
@@ -14,7 +13,9 @@ static bool read_player(PyObject *method, hn_player *player) {
         !succeeded(hn_player_start(player, name, &fields, &options, &error), &error)) {
         return false;
     }
-    snprintf(player->name, sizeof player->name, "%s", label);
+    size_t length = strnlen(label, sizeof player->name - 1);
+    while ((label[length] & 0xC0) == 0x80) length--; /* a long name is cut between characters */
+    memcpy(player->name, label, length);
     return read_options(keywords, fields, options);
 }
 

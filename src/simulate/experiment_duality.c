@@ -4,12 +4,14 @@
 #include "base/hash.h"
 #include "simulate/simulation.h"
 
+#include <hannan/duality.h>
 #include <hannan/smoothing.h>
 
 enum { EXPERTS = 8, LEAST_DRAWS = 16, MOST_DRAWS = 16384 };
 
 typedef struct {
-    const char *name, *noise, *regularizer;
+    const char *name, *noise;
+    const char *regularizer; /* NULL for the one that the theorem makes of the noise */
     size_t dim; /* 1 is the interval [0, 1], and more is a simplex */
     /* The interval is also a choice of two experts, of whom the second always scores 0. */
     size_t regularized_dim;
@@ -20,6 +22,8 @@ static const pair pairs[] = {
     {"gumbel and hedge", "gumbel", "entropy", EXPERTS, EXPERTS, true},
     {"logistic and entropy", "logistic", "entropy", 1, 2, true},
     {"uniform and euclidean", "uniform", "euclidean", 1, 1, true},
+    {"gaussian and its dual", "gaussian", NULL, 1, 1, true},
+    {"exponential and its dual", "exponential", NULL, 1, 1, true},
     {"gaussian and hedge (not dual)", "gaussian", "entropy", EXPERTS, EXPERTS, false},
 };
 
@@ -27,6 +31,14 @@ typedef struct {
     const pair *pair;
     uint64_t rounds, draws;
 } design;
+
+static hn_status dual_value(void *dual, const double *w, size_t dim, double *out, hn_error *error) {
+    return hn_dual_evaluate(dual, HN_DUAL_REGULARIZER, w, dim, out, error);
+}
+
+static hn_status dual_slope(void *dual, const double *w, size_t dim, double *out, hn_error *error) {
+    return hn_dual_evaluate(dual, HN_DUAL_DERIVATIVE, w, dim, out, error);
+}
 
 static hn_status smooth(hn_smoothing **smoothing, size_t dim, hn_smoothing_options options,
                         hn_error *error) {
@@ -64,7 +76,10 @@ static hn_status trial(const void *context, hn_run *run, hn_error *error) {
     const pair *p = d->pair;
     double eta = sqrt((double)d->rounds);
     hn_smoothing_options noisy = {p->noise, eta, d->draws, hn_mix(run->seed, d->draws), 1};
-    hn_smoothing_options exact = {p->regularizer, eta};
+    hn_dual_pair dual = {.law = p->noise};
+    /* R'' is 1 over the noise's density, which is at most 1. */
+    hn_regularizer own = {dual_value, dual_slope, &dual, .modulus = 1};
+    hn_smoothing_options exact = {p->regularizer, eta, .regularizer = p->regularizer ? NULL : &own};
     hn_smoothing *perturbed = NULL, *regularized = NULL;
     hn_status status = smooth(&perturbed, p->dim, noisy, error);
     if (status == HN_OK) status = smooth(&regularized, p->regularized_dim, exact, error);

@@ -50,7 +50,7 @@ def test_ball_experiment():
 
 def test_duality_experiment():
     result = hn.simulate("duality", rounds=16, seeds=8)
-    assert result.claims_shown == result.claims >= 3
+    assert result.claims_shown == result.claims == 5
     assert found(result, "gaussian and hedge (not dual)")[0] > -0.25
 
 
@@ -189,6 +189,10 @@ def test_names_stay_text_in_the_charts_and_the_report(tmp_path):
     result.report(tmp_path / "page.html")
     assert "&lt;script&gt;&amp;" in (tmp_path / "page.html").read_text()
     assert "<script>&" in "".join(ET.fromstring(result.charts[0]).itertext())
+
+
+def test_a_long_name_is_cut_between_characters():
+    assert last(hn.simulate(methods={"name": "é" * 40}, rounds=16)).method == "é" * 31
 
 
 @pytest.mark.parametrize(
