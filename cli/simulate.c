@@ -22,7 +22,7 @@ typedef struct {
 
 static const hn_field method_fields[] = {
     HN_FIELD(request, method, HN_TEXT,
-             "NAME: who plays, with any options, as in entropy:eta=30; may be repeated"),
+             "NAME: a player, such as entropy:eta=30; may be repeated. NAME:help lists options"),
     {0},
 };
 
@@ -36,13 +36,16 @@ static const hn_field writing_fields[] = {
 };
 
 /* entropy:eta=30:explain is read as the options --eta=30 --explain of the method entropy. */
-static hn_status read_player(const char *text, hn_player *player, hn_error *error) {
+static hn_status read_player(const char *text, hn_player *player, bool *helped, hn_error *error) {
     char copy[MAX_METHOD_SIZE], words[MAX_METHOD_OPTIONS][MAX_METHOD_SIZE + 2], *rest = copy;
     char *argv[MAX_METHOD_OPTIONS + 2] = {"simulate"};
     int argc = 1;
     if (strlen(text) >= sizeof copy) return HN_FAIL(error, HN_BAD_OPTION, "it is too long");
     snprintf(copy, sizeof copy, "%s", text);
-    args a = {.usage = "learn", .groups = {{.omit = "method"}}};
+    args a = {.usage = "simulate --method NAME[:OPTION[=VALUE]]...",
+              .about = "Each of these options follows the name after a colon, without its dashes.",
+              .example = "hannan simulate --method entropy:rule=root:play=sample",
+              .groups = {{"This method", .omit = "method seed threads loss maximize"}}};
     HN_TRY(hn_player_start(player, strsep(&rest, ":"), &a.groups[0].fields, &a.groups[0].record,
                            error));
     if (rest) snprintf(player->name, sizeof player->name, "%s", text);
@@ -53,17 +56,20 @@ static hn_status read_player(const char *text, hn_player *player, hn_error *erro
         snprintf(argv[argc], sizeof words[0], "--%s", strsep(&rest, ":"));
     }
     /* Its texts are choices, which the table replaces by its own copies. */
-    return args_parse(&a, argc, argv, error);
+    hn_status status = args_parse(&a, argc, argv, error);
+    *helped = a.helped;
+    return status;
 }
 
-static hn_status read_players(const args_list *texts, hn_player *players, hn_error *error) {
+static hn_status read_players(const args_list *texts, hn_player *players, bool *helped,
+                              hn_error *error) {
     if (texts->count > HN_MAX_PLAYERS) {
         return HN_FAIL(error, HN_BAD_OPTION, "--method is given %zu times, but the most is %d",
                        texts->count, HN_MAX_PLAYERS);
     }
-    for (size_t i = 0; i < texts->count; i++) {
+    for (size_t i = 0; i < texts->count && !*helped; i++) {
         hn_error cause;
-        if (read_player(texts->items[i], &players[i], &cause) == HN_OK) continue;
+        if (read_player(texts->items[i], &players[i], helped, &cause) == HN_OK) continue;
         return HN_FAIL(error, HN_BAD_OPTION, "--method %.60s: %s", texts->items[i], cause.message);
     }
     return HN_OK;
@@ -152,7 +158,9 @@ static hn_status simulate(request r, const char *experiment, bool bare, hn_error
     if (r.list || bare) return list(r.common.json, error);
     if (r.chart && !r.svg) return HN_FAIL(error, HN_BAD_OPTION, "--chart goes with --svg");
     hn_player players[HN_MAX_PLAYERS];
-    HN_TRY(read_players(&r.method, players, error));
+    bool helped = false;
+    HN_TRY(read_players(&r.method, players, &helped, error));
+    if (helped) return HN_OK;
     r.simulation.experiment = experiment;
     r.simulation.players = players;
     r.simulation.player_count = r.method.count;

@@ -12,7 +12,7 @@ enum { EXPERTS = 8, LEAST_DRAWS = 16, MOST_DRAWS = 16384 };
 typedef struct {
     const char *name, *noise;
     const char *regularizer; /* NULL for the one that the theorem makes of the noise */
-    size_t dim; /* 1 is the interval [0, 1], and more is a simplex */
+    size_t dim;              /* 1 is the interval [0, 1], and more is a simplex */
     /* The interval is also a choice of two experts, of whom the second always scores 0. */
     size_t regularized_dim;
     bool dual;

@@ -18,6 +18,13 @@ def test_the_list_names_what_can_be_run(cli):
     assert all(f"  {name} " in text for name in [*named, *listed["adversaries"]])
 
 
+def test_a_method_lists_its_own_options(cli):
+    assert "--eta" in cli("simulate", "--method", "entropy:help").stdout
+    text = cli("simulate", "--method", "meta:help").stdout
+    assert "--delta" in text
+    assert "regret / proved bound" not in text
+
+
 def test_json_has_the_bits_that_python_gives(cli):
     given = "--set", "top-k", "--size", 6, "--k", 2, "--adversary", "trap", "--seed", 5, "--json"
     methods = "--method", "auto:samples=2:rule=root", "--method", "meta:step=0.1"
