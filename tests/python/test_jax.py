@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 jax = pytest.importorskip("jax")
 jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_disable_most_optimizations", True)  # compiling is most of the time here
 
 from jax.test_util import check_grads  # noqa: E402
 
