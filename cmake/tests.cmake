@@ -49,3 +49,6 @@ foreach(source ${fuzz_sources})
   target_include_directories(${name} PRIVATE src)
   target_link_libraries(${name} PRIVATE hannan_cli)
 endforeach()
+
+add_library(bench_native MODULE bench/native.c)
+target_link_libraries(bench_native PRIVATE hannan_static)
