@@ -10,6 +10,7 @@ static bool write_to(void *out, const char *bytes, size_t size) {
 hn_sink output_sink(output *out) { return (hn_sink){write_to, out}; }
 
 report_title report_title_of(const char *command, const char *path) {
+    if (strcmp(path, "-") == 0) path = "(standard input)";
     const char *slash = strrchr(path, '/');
     report_title title;
     snprintf(title.text, sizeof title.text, "hannan %s %s", command, slash ? slash + 1 : path);

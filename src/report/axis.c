@@ -40,7 +40,7 @@ static int digits_to_resolve(double value, double step) {
 }
 
 hn_label hn_ruler_label(const hn_ruler *ruler, double value) {
-    if (ruler->scale == HN_AXIS_DATE) return hn_date_label(value);
+    if (ruler->scale == HN_AXIS_DATE && hn_is_date(value)) return hn_date_label(value);
     int digits = HN_DIGITS;
     if (ruler->scale != HN_AXIS_LOG && isfinite(value)) {
         digits = digits_to_resolve(value, (ruler->high - ruler->low) / 100);
@@ -55,7 +55,7 @@ static double round_step(double rough) {
 }
 
 static hn_label tick_label(double value, double step, int digits) {
-    if (step < 1e5 || fabs(value) < 1e6 || fabs(value) >= 1e9)
+    if (step < 4e5 || fabs(value) < 1e6 || fabs(value) >= 1e9)
         return hn_number_label(value, digits);
     hn_label millions = hn_number_label(value / 1e6, digits);
     millions.text[strlen(millions.text)] = 'M';
@@ -78,6 +78,7 @@ static void linear_ticks(hn_ruler *ruler, int ticks, bool rounded) {
         ruler->high = fmax(step * ceil(ruler->high / step - slack), ruler->low + step);
     }
     double first = ceil(ruler->low / step - slack), last = floor(ruler->high / step + slack);
+    ruler->first_multiple = (size_t)(fmod(first, 12) + 12);
     for (int i = 0; first + i <= last; i++) {
         double value = (first + i) * step;
         add_tick(ruler, value, step);
@@ -95,9 +96,9 @@ static void log_ticks(hn_ruler *ruler, int ticks) {
             if (inside) add_tick(ruler, value, value);
         }
     }
-    if (ruler->tick_count >= 2) return;
+    if (ruler->tick_count >= 3) return;
     ruler->tick_count = 0;
-    linear_ticks(ruler, ticks / 2 + 1, false);
+    linear_ticks(ruler, ticks, false);
 }
 
 /* Gives a range to an axis that has one value, or none. */

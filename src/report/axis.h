@@ -12,6 +12,7 @@ typedef struct {
     double ticks[HN_MOST_TICKS];
     hn_label labels[HN_MOST_TICKS];
     size_t tick_count;
+    size_t first_multiple; /* of the step, modulo 12, so that thinned labels stay the round ones */
 } hn_ruler;
 
 /* Start a ruler, show it every value, and then fit it. */

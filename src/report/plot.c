@@ -52,6 +52,13 @@ static size_t label_stride(const hn_ruler *ruler, size_t letters) {
     return (size_t)ceil((double)(needed * (ruler->tick_count - 1)) / (span * (double)letters));
 }
 
+/* Pixels to move a long label that would overhang the right margin. */
+static int nudge(const char *label, double percent) {
+    enum { MARGIN = 24 };
+    int overhang = (int)hn_characters(label) * HN_LETTER_WIDTH / 2 - MARGIN;
+    return percent > 94 && overhang > 0 ? -overhang : 0;
+}
+
 static void draw_axes(hn_writer *w, const hn_plot *plot) {
     enum { NARROW_LETTERS = 36, WIDE_LETTERS = HN_PLOT_WIDTH / HN_LETTER_WIDTH };
     for (size_t i = 0; i < plot->y.tick_count; i++) {
@@ -63,11 +70,14 @@ static void draw_axes(hn_writer *w, const hn_plot *plot) {
     size_t narrow = label_stride(&plot->x, NARROW_LETTERS);
     size_t wide = label_stride(&plot->x, WIDE_LETTERS);
     narrow = (narrow + wide - 1) / wide * wide;
-    for (size_t i = 0; i < plot->x.tick_count; i += wide) {
+    for (size_t i = 0; i < plot->x.tick_count; i++) {
+        size_t multiple = plot->x.first_multiple + i;
+        if (multiple % wide) continue;
         double x = 100 * across(plot, plot->x.ticks[i]);
         hn_write(w, "<line class='rule' x1='$f%' x2='$f%' y1='100%' y2='102%'/>", x, x);
-        hn_write(w, "<text class='middle$m' x='$f%' y='100%' dy='20'>$t</text>",
-                 i % narrow ? " minor" : "", x, plot->x.labels[i].text);
+        const char *label = plot->x.labels[i].text;
+        hn_write(w, "<text class='middle$m' x='$f%' dx='$i' y='100%' dy='20'>$t</text>",
+                 multiple % narrow ? " minor" : "", x, nudge(label, x), label);
     }
     hn_write(w,
              "<line class='rule' x2='100%' y1='100%' y2='100%'/>"

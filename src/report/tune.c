@@ -124,7 +124,7 @@ static hn_sentence verdict_of(const hn_tune_report *r, const hn_tuner_summary *s
     hn_say_count(&verdict, summary->rounds, "round");
     hn_say(&verdict, ", the measured %s is about %s", measure_of(r), hn_figure(summary->cost).text);
     if (summary->rounds > 1 && !isnan(r->first_cost)) {
-        hn_say(&verdict, ", from %s in %s first round", hn_figure(r->first_cost).text,
+        hn_say(&verdict, " (it was %s in %s first round)", hn_figure(r->first_cost).text,
                r->earlier ? "this run's" : "the");
     }
     for (size_t i = 0; r->dim <= MOST_IN_VERDICT && i < r->dim; i++) {
@@ -181,7 +181,7 @@ static void chart_parameter(hn_tune_report *r, hn_page *page, size_t i) {
     chart.note = note.text;
     chart.curves = curves;
     chart.curve_count = HN_LENGTH(curves);
-    chart.small = r->dim > 1;
+    chart.small = i % 2 || i + 1 < r->charted; /* an odd last one fills its row */
     hn_page_chart(page, &chart);
 }
 
@@ -208,8 +208,8 @@ hn_status hn_tune_report_write(hn_tune_report *r, const char *title, hn_sink sin
     HN_TRY(hn_page_open(&page, sink, title, verdict_of(r, &summary).text, error));
     const hn_key_figure figures[] = {
         {"rounds", (double)summary.rounds},
-        {"mean of about the last ten", summary.cost},
-        {"noise in one measurement", summary.noise},
+        {"recent mean", summary.cost},
+        {"measurement noise", summary.noise},
         {"failed trials", (double)summary.failed},
     };
     hn_page_figures(page, figures, HN_LENGTH(figures));

@@ -79,6 +79,16 @@ static hn_sentence name_the_rest(const hn_report *r) {
     return rest;
 }
 
+/* Among very many columns, the leading ones may be a sliver of the stack. */
+static double height_to_show(double total, const double *rest, size_t points, hn_sentence *note) {
+    double leading = 0;
+    for (size_t p = 0; p < points; p++) leading = fmax(leading, total - rest[p]);
+    if (leading == 0 || leading > total / 4) return total;
+    hn_say(note, "The top of the stack is cut off: the others fill it up to %s.",
+           hn_figure(total).text);
+    return 1.25 * leading;
+}
+
 void hn_chart_weights(hn_report *r, hn_page *page, const hn_history *h, hn_chart chart) {
     hn_curve curves[HN_HUES + 1];
     double *rest = r->tracks[HN_HUES].mean, x[HN_MOST_BUCKETS], total = 0;
@@ -99,6 +109,7 @@ void hn_chart_weights(hn_report *r, hn_page *page, const hn_history *h, hn_chart
     hn_sentence note = hn_history_caption(group * h->width, false), others = name_the_rest(r);
     if (*others.text && chart.stacked) {
         curves[chart.curve_count++] = (hn_curve){others.text, rest, .colour = HN_GREY};
+        total = height_to_show(total, rest, chart.points, &note);
     } else if (*others.text) {
         hn_say(&note, "These are the %d largest of %s coordinates.", HN_HUES,
                hn_count(r->columns).text);

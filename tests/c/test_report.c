@@ -221,7 +221,7 @@ static hn_status report_on_a_tuner(void *context) {
     hn_tuner *tuner = NULL;
     hn_tune_report *report = NULL;
     hn_error *e = &last_error;
-    hn_status status = hn_tuner_new_named(&tuner, &(hn_parameter){"gain", 0, 10}, 1, NULL, e);
+    hn_status status = hn_tuner_new_named(&tuner, &(hn_parameter){"<gain>", 0, 10}, 1, NULL, e);
     if (!status) status = hn_tune_report_new(&report, tuner, e);
     for (int t = 0; t < 4 && !status; t++) {
         uint64_t trial;
@@ -233,6 +233,7 @@ static hn_status report_on_a_tuner(void *context) {
     if (!status) status = hn_tune_report_write(report, "title", fresh_sheet(0), e);
     if (!status)
         assert_non_null(strstr(sheet.text, "After 3 rounds, the measured cost is about 7"));
+    if (!status) assert_null(strstr(sheet.text, "<gain"));
     hn_tune_report_free(report);
     hn_tuner_free(tuner);
     return status;

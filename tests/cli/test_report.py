@@ -14,7 +14,7 @@ import pytest
 
 import hannan as hn
 
-HOSTILE = "</svg><script>alert(1)</script><img src=x onerror='x'>=$t%n"
+HOSTILE = "=<img src=x onerror='alert(1)'><script>&lt;$t%n<!--"
 TAGS = """html head meta title style body main header footer p h1 h2 h3 dl div dt dd figure
 figcaption ul li svg line text path rect circle i b table thead tbody tr th td"""
 
@@ -223,10 +223,10 @@ def test_the_smallest_tables_have_pages(report, command, rows):
     assert not re.search(r"\b(nan|inf|null)\b", page.text)
 
 
-def tuning(rounds, *more, name="gain"):
-    parameters = ["--param", f"{name}=0:10", "--param", "rate=1e-3:1:log", "--rounds", rounds]
+def tuning(rounds, *more, program="awk"):
+    parameters = ["--param", "gain=0:10", "--param", "rate=1e-3:1:log", "--rounds", rounds]
     cost = "BEGIN { print (ARGV[1] - 3) ^ 2 + ARGV[2] }"
-    return ["tune", *parameters, *more, "--", "awk", cost, f"{{{name}}}", "{rate}"]
+    return ["tune", *parameters, *more, "--", program, cost, "{gain}", "{rate}"]
 
 
 def test_tune_charts_its_trials_and_changes_none(cli, tmp_path):
@@ -282,15 +282,18 @@ INSPECTOR = """<script>onload = () => { document.body.textContent = JSON.stringi
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_each_kind_opens_in_chromium_with_a_hostile_name(report, table, tmp_path):
+def test_each_kind_opens_in_chromium_with_a_hostile_name(cli, report, table, tmp_path):
     table(40, names=[HOSTILE, "b"], keys=[HOSTILE, "other"])
     simulation = hn.simulate(methods=[{"name": HOSTILE}], rounds=64, seeds=2)
     simulation.report(tmp_path / "simulation.html")
+    (tmp_path / HOSTILE).symlink_to(shutil.which("awk"))  # a parameter cannot have such a name
+    cli(*tuning(3, "--report", "tuning.html", program=f"./{HOSTILE}"))
     pages = [
         report("learn", "t.csv", "--explain"),
         report("combine", "t.csv", "--by", "key"),
         report("combine", "t.csv", "--target", HOSTILE),
         Page(tmp_path / "simulation.html"),
+        Page(tmp_path / "tuning.html"),
     ]
     frames = [f'<iframe width="360" srcdoc="{html.escape(p.text)}"></iframe>' for p in pages]
     (tmp_path / "all.html").write_text(f"<meta charset=utf-8>{INSPECTOR}{''.join(frames)}", "utf-8")
