@@ -128,7 +128,11 @@ static void print_forecasters(const driver *d, const findings *f, FILE *stream) 
     for (size_t i = 0; i < shown; i++) {
         summary_name(stream, f->names.names[places[i]], width);
         fprintf(stream, "%11.3f", f->weights[places[i]]);
-        if (f->each[places[i]].rounds) fprintf(stream, "  %10.5g", f->each[places[i]].loss);
+        const hn_forecaster_summary *own = &f->each[places[i]];
+        if (own->rounds) fprintf(stream, "  %10.5g", own->loss);
+        if (own->rounds < f->all.rounds) {
+            fprintf(stream, "  in %" PRIu64 " round%s", own->rounds, plural(own->rounds));
+        }
         fputc('\n', stream);
     }
     summary_rest(stream, shown, f->names.count);
