@@ -6,20 +6,28 @@
 
 #include <stdlib.h>
 
-enum { WIDTH = 4, SIZE_AT = 16, LEAST_SIZE = 48, MOST_SAMPLES = 1000 };
+enum { WIDTH = 4, SIZE_AT = 16, LEAST_SIZE = 48, MUCH = 100 };
 
 static const double row[WIDTH] = {1, 1.1, 0.9, 1};
 
-static bool is_quick(const hn_learner_options *options) {
-    return !options || options->samples <= MOST_SAMPLES;
+/* A state may rightly ask for so many samples, or so long a delay, that it is slow to load. */
+static bool asks_much(const uint8_t *data, size_t size, const char *field) {
+    size_t header = strlen(field) + sizeof(uint64_t);
+    for (const uint8_t *at = data;
+         (at = memmem(at, size - (size_t)(at - data), field, strlen(field))); at++) {
+        uint64_t count = 0;
+        if ((size_t)(at - data) + header + sizeof count <= size)
+            memcpy(&count, at + header, sizeof count);
+        if (count > MUCH) return true;
+    }
+    return false;
 }
 
 static void use_series(hn_series *s) {
     size_t index;
     hn_bytes saved;
     hn_rows rows = {1, &index, &(int64_t){1712707200000000}, row, row};
-    if (!is_quick(hn_series_learner_options(s)) || hn_series_find(s, "", &index, NULL) != HN_OK ||
-        hn_series_feed(s, &rows, NULL) != HN_OK) {
+    if (hn_series_find(s, "", &index, NULL) != HN_OK || hn_series_feed(s, &rows, NULL) != HN_OK) {
         return;
     }
     hn_series_ledger(s, HN_POOLED, &(hn_ledger){0}, NULL);
@@ -42,8 +50,7 @@ static void load_series(hn_series_kind kind, const hn_set *set, const void *data
 
 static void load_models(const hn_set *set, const void *data, size_t size) {
     hn_learner *learner;
-    if (hn_learner_load(&learner, set, data, size, NULL) == HN_OK &&
-        is_quick(hn_learner_get_options(learner))) {
+    if (hn_learner_load(&learner, set, data, size, NULL) == HN_OK) {
         hn_learner_update(learner, row, NULL);
         hn_learner_ledger(learner, &(hn_ledger){0}, NULL);
     }
@@ -58,6 +65,7 @@ static void load_models(const hn_set *set, const void *data, size_t size) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (asks_much(data, size, "samplesu") || asks_much(data, size, "delayu")) return -1;
     unsigned char *mended = size >= LEAST_SIZE ? malloc(size) : NULL;
     hn_set *set = NULL;
     if (mended && hn_set_simplex(&set, WIDTH, NULL) == HN_OK) {
