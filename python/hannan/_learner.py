@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _core
+from hannan._columns import arrange
 from hannan._plot import LearnerView, Ledger
 from hannan._portfolio import History
 from hannan._record import Array, Record, describe
 from hannan._regularizer import Regularizer, split_method
 from hannan._sets import DecisionSet, handle_of
 
+_UNLABELLED = (np.ndarray, list)
+
 
 class Learner(LearnerView):
     """Decides, sees a cost for each coordinate, and approaches the best fixed point of `space`.
+
+    Costs in a data frame, a pandas Series or a dict are matched by name: see `names`.
 
     Nothing needs tuning. The options:
 
@@ -59,12 +66,18 @@ class Learner(LearnerView):
         self._own = own
         self._space = space
         self._handle = handle
+        self._names = space.names
         self._history = History(handle, space.n) if self.options.loss == "log-wealth" else None
 
     @property
     def space(self) -> DecisionSet:
         """The decision set."""
         return self._space
+
+    @property
+    def names(self) -> list[Hashable] | None:
+        """In the order of `predict`: the set's names, or else the first costs' labels."""
+        return None if self._names is None else list(self._names)
 
     @property
     def options(self) -> Record:
@@ -80,22 +93,36 @@ class Learner(LearnerView):
         """One vertex, drawn with that mean. It stays the same until the next update."""
         return _core.learner_sample(self._handle)
 
-    def update(self, cost: ArrayLike) -> None:
+    def update(self, cost: ArrayLike | Mapping[Any, float]) -> None:
         """Charge the decision for `cost`, and learn from it. An error changes nothing."""
-        if self._history is None:
+        if self._history is None and isinstance(cost, _UNLABELLED):
             _core.learner_update(self._handle, cost)
+            return
+        values, names, _ = arrange(cost, self._names)
+        if self._history is None:
+            _core.learner_update(self._handle, values)
         else:
-            self._history.update(cost)
+            self._history.update(values)
+        self._names = names
 
-    def hint(self, guess: ArrayLike) -> None:
+    def hint(self, guess: ArrayLike | Mapping[Any, float]) -> None:
         """Give the optimistic method a guess at the coming cost, in place of the last cost."""
-        _core.learner_hint(self._handle, guess)
+        values, names, _ = arrange(guess, self._names)
+        _core.learner_hint(self._handle, values)
+        self._names = names
 
     def run(self, costs: ArrayLike) -> Array:
-        """Play a round for each row of `costs`, and return the decisions that were charged."""
+        """Play a round for each row of `costs`, and return the decisions that were charged.
+
+        Their columns are in the order of the costs' own.
+        """
+        values, names, order = arrange(costs, self._names)
         if self._history is None:
-            return _core.learner_run(self._handle, costs)
-        return self._history.run(costs)
+            decisions = _core.learner_run(self._handle, values)
+        else:
+            decisions = self._history.run(values)
+        self._names = names
+        return decisions if order is None else decisions[:, np.argsort(order)]
 
     @property
     def ledger(self) -> Ledger:
@@ -116,12 +143,14 @@ class Learner(LearnerView):
             "saved": saved,
             "threads": self.options.threads,
             "own": self._own,
+            "names": self._names,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         space, own = state["space"], state["own"]
         handle = _core.learner_load(handle_of(space), state["saved"], state["threads"], own)
         self._adopt(space, handle, own)
+        self._names = state["names"]
 
     def __repr__(self) -> str:
         return describe(self, self._space, **self.options)

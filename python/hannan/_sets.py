@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import weakref
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
@@ -16,6 +17,9 @@ from hannan._record import Array, describe
 
 class DecisionSet:
     """The choices on offer. A set never changes, so objects and threads may share one."""
+
+    names: list[Hashable] | None = None
+    """Of the coordinates, if they have any. A learner matches labelled costs to them."""
 
     def __init__(self, handle: _core.Handle, *arguments: Any) -> None:
         self._handle = handle
@@ -114,21 +118,38 @@ class Assignment(DecisionSet):
         return [divmod(index, self._arguments[1]) for index in self.choice(decision)]
 
 
+def _read_edges(edges: Any) -> tuple[list[tuple[Hashable, ...]], list[Hashable] | None]:
+    """The (from, to) pairs, and the edges' names if they have any."""
+    names = None
+    titles = {str(title).strip().lower(): title for title in getattr(edges, "columns", ())}
+    if "from" in titles and "to" in titles:
+        names = edges[titles["edge"]].to_list() if "edge" in titles else None
+        edges = zip(edges[titles["from"]].to_list(), edges[titles["to"]].to_list(), strict=True)
+    elif hasattr(edges, "__array__"):
+        edges = np.asarray(edges).tolist()
+    pairs: list[tuple[Hashable, ...]] = []
+    for index, edge in enumerate(edges):
+        pair = tuple(edge) if isinstance(edge, Iterable) else ()
+        if len(pair) != 2:
+            raise ValueError(f"edge {index} is {edge!r}, but must be a (from, to) pair")
+        if any(isinstance(node, float) and math.isnan(node) for node in pair):
+            raise ValueError(f"edge {index} is {edge!r}, which lacks a node")
+        pairs.append(pair)
+    return pairs, names
+
+
 class Paths(DecisionSet):
     """The routes from `source` to `target` that visit no node twice.
 
     `edges` are one-way (from, to) pairs of any hashable labels, with a coordinate each, which is 1
-    if the edge is used. The graph may have cycles.
+    if the edge is used. The graph may have cycles. A data frame's columns `from` and `to` are found
+    by name, and its column `edge` gives the `names`.
     """
 
     def __init__(
         self, edges: Iterable[Iterable[Hashable]], source: Hashable, target: Hashable
     ) -> None:
-        rows = np.asarray(edges).tolist() if hasattr(edges, "__array__") else edges
-        pairs = [tuple(edge) for edge in rows]
-        for index, pair in enumerate(pairs):
-            if len(pair) != 2:
-                raise ValueError(f"edge {index} is {pair!r}, but must be a (from, to) pair")
+        pairs, self.names = _read_edges(edges)
         numbers: dict[Hashable, int] = {}
         ends = [numbers.setdefault(node, len(numbers)) for pair in pairs for node in pair]
         for name, node in (("source", source), ("target", target)):
@@ -140,6 +161,9 @@ class Paths(DecisionSet):
         """The nodes of the route that a decision favours, from the source to the target."""
         edges, source, _ = self._arguments
         return [source, *(edges[index][1] for index in self.choice(decision))]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return *super().__reduce__(), {"names": self.names}
 
     def __repr__(self) -> str:
         edges, source, target = self._arguments

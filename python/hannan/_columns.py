@@ -1,0 +1,66 @@
+"""A learner's coordinates by name, so that labelled costs may come in any order."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hannan._frames import is_pandas, is_polars
+
+
+class Arranged(NamedTuple):
+    """Values in the order of `names`. If they were moved, `order` says where each came from."""
+
+    values: Any
+    names: list[Hashable] | None
+    order: NDArray[np.intp] | None = None
+
+
+def arrange(value: Any, names: list[Hashable] | None) -> Arranged:
+    """Matches a frame, a pandas Series or a dict to the names so far. The first gives the names."""
+    if isinstance(value, np.ndarray):
+        return Arranged(value, names)
+    if isinstance(value, Mapping):
+        given, value = list(value), list(value.values())
+    elif is_pandas(value) or is_polars(value):
+        given, value = list(value.columns), _numbers(value)
+    elif hasattr(value, "iloc"):
+        given = value.index.tolist()
+    else:
+        return Arranged(value, names)
+    if names is None or given == names:
+        return Arranged(value, given)
+    places, known = {name: place for place, name in enumerate(given)}, set(names)
+    if known.isdisjoint(given) and (_are_numbers(given) or _are_numbers(names)):
+        # Whole numbers that match nothing are only pandas' default labels.
+        return Arranged(value, names if _are_numbers(given) else given)
+    faults = [f"{name!r} is missing" for name in names if name not in places]
+    faults += [f"{name!r} is unknown" for name in given if name not in known]
+    if not faults and not len(given) == len(places) == len(names):
+        faults = ["a name is repeated"]
+    if faults:
+        raise ValueError(
+            f"costs are matched by name, but {', '.join(faults[:4])}; an array is taken by position"
+        )
+    order = np.array([places[name] for name in names], np.intp)
+    return Arranged(np.asarray(value)[..., order], names, order)
+
+
+def _are_numbers(labels: list[Hashable]) -> bool:
+    return all(isinstance(label, Integral) for label in labels)
+
+
+def _numbers(frame: Any) -> Any:
+    """Left to itself, Polars would turn a column of dates into costs."""
+    for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
+        if is_polars(frame):
+            real = dtype.is_numeric() or dtype.to_python() is bool
+        else:
+            real = dtype.kind in "biuf" or dtype == np.dtype(object)
+        if not real:
+            raise TypeError(f"column {name!r} holds {dtype}, but must hold real numbers")
+    return frame.to_numpy() if is_polars(frame) else frame.to_numpy(float, na_value=np.nan)
