@@ -32,6 +32,10 @@ PyObject *read_array(PyObject *value, const char *name, int least, int most, siz
     OWNED array = as_doubles(value, name);
     if (!array) return NULL;
     int axes = PyArray_NDIM((PyArrayObject *)array);
+    if (axes == 0 && least == 1 && width != ANY_LENGTH) {
+        return PyErr_Format(PyExc_ValueError, "%s is one number, but must be an array of %zu", name,
+                            width);
+    }
     if (axes < least || axes > most) {
         return PyErr_Format(PyExc_ValueError, "%s has %d dimensions, but must have at %s %d", name,
                             axes, axes < least ? "least" : "most", axes < least ? least : most);

@@ -56,11 +56,14 @@ typedef struct {
     hn_error error;
 } call;
 
-/* From this much `work`, in rough nanoseconds, a call lets other threads and Ctrl-C in. */
+/* From this much `work`, in rough nanoseconds, a call lets other threads in. */
 enum { LONG_CALL = 20000 };
 
 /* Waits for its turn on the handle, which may be NULL. False means that an exception is set. */
 bool begin_call(call *c, PyObject *handle, size_t work);
+
+/* For a loop inside a call: true if Ctrl-C has been pressed, and end_call will raise that. */
+bool interrupted(void);
 
 /* False means that the status has been raised as an exception. */
 bool end_call(call *c, hn_status status);

@@ -51,7 +51,7 @@ void *handle_object(PyObject *value, const kind *of) {
 }
 
 /* Taking the GIL can mean a wait, so signals are checked ten times a second at most. */
-static bool interrupted(void) {
+bool interrupted(void) {
     static _Thread_local long last_tenth;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -91,11 +91,8 @@ static bool take_turn(handle *h) {
 bool begin_call(call *c, PyObject *value, size_t work) {
     c->handle = value && !((handle *)value)->kind->shared ? value : NULL;
     if (c->handle && !take_turn((handle *)value)) return false;
-    c->released = NULL;
-    if (work >= LONG_CALL) {
-        hn_watch(interrupted);
-        c->released = PyEval_SaveThread();
-    }
+    c->released = work >= LONG_CALL ? PyEval_SaveThread() : NULL;
+    hn_watch(interrupted); /* a search may be long, however small its input */
     return true;
 }
 

@@ -150,7 +150,9 @@ static PyObject *map_rows(operation *run, PyObject *const *args, const char *nam
     if (!begin_call(&c, args[0], 4 * rows * n)) return NULL;
     hn_status status = HN_OK;
     for (size_t row = 0; row < rows && status == HN_OK; row++) {
-        status = run(set, from + row * n, to + row * n, &c.error);
+        bool due = row > 0 && (n >= 1024 || row % 256 == 0);
+        status = due && interrupted() ? HN_INTERRUPTED
+                                      : run(set, from + row * n, to + row * n, &c.error);
         if (status == HN_BAD_VALUE && batch) hn_error_locate(&c.error, row, HN_NOWHERE);
     }
     return end_call(&c, status) ? Py_NewRef(out) : NULL;
@@ -167,10 +169,10 @@ FUNCTION(set_choice, 2) {
     OWNED chosen = PyArray_SimpleNew(1, (npy_intp[]){(npy_intp)entries(decision)}, NPY_UINTP);
     if (!chosen) return NULL;
     size_t count, *indices = PyArray_DATA((PyArrayObject *)chosen);
-    hn_error error;
-    if (!succeeded(hn_set_choice(set, doubles(decision), indices, &count, &error), &error)) {
-        return NULL;
-    }
+    const double *weights = doubles(decision);
+    call c;
+    if (!begin_call(&c, args[0], 4 * entries(decision))) return NULL;
+    if (!end_call(&c, hn_set_choice(set, weights, indices, &count, &c.error))) return NULL;
     OWNED filled = PySequence_GetSlice(chosen, 0, (Py_ssize_t)count);
     return filled ? PyArray_ToList((PyArrayObject *)filled) : NULL;
 }

@@ -17,6 +17,12 @@ _VALUE, _GRADIENT, _HVP, _HESSIAN, _VALUE_ERROR, _GRADIENT_ERROR, _HVP_ERROR, _H
 )
 
 
+def _size(name: str, value: float) -> float:
+    if not value >= 0:
+        raise ValueError(f"{name} is {value}, but must be at least 0")
+    return value
+
+
 class Estimate(NamedTuple):
     """Results from one set of draws, each with its standard error, which is 0 when exact."""
 
@@ -118,11 +124,12 @@ class Smoothing:
 
     def best_eta(self, squares: float) -> float:
         """Corollary 4's best fixed eta, for costs whose squared norms sum to `squares`."""
-        return _core.smoothing_best_eta(self._handle, squares)
+        return _core.smoothing_best_eta(self._handle, _size("squares", squares))
 
     def bound(self, squares: float, eta: float | None = None) -> float:
         """Corollary 4's bound on regret for such costs, by default at this smoothing's eta."""
-        return _core.smoothing_bound(self._handle, self.eta if eta is None else eta, squares)
+        eta = self.eta if eta is None else _size("eta", eta)
+        return _core.smoothing_bound(self._handle, eta, _size("squares", squares))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(type(self), self._space, **self._options), ()

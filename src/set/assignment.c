@@ -26,6 +26,7 @@ static size_t coordinate(const assignment *a, size_t one, size_t other) {
 /* `scores` has a row for each of the few. Writes the coordinates of the best pairs. */
 static hn_status solve(const assignment *a, const double *scores, uint32_t *pairs, double *work,
                        hn_error *error) {
+    HN_TRY(hn_poll_if_large(&a->base, error));
     if (!hn_kernel->assign(scores, a->few, a->many, pairs, work)) {
         if (hn_kernel->find(scores, a->base.dim, -INFINITY) == a->base.dim) {
             return HN_FAIL(error, HN_BAD_VALUE, "the scores are too large to add up");

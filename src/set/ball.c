@@ -9,6 +9,9 @@ static void on_sphere(const hn_set *set, const double *direction, double length,
     double reach = side * set->radius;
     if (length == 0) {
         memcpy(point, set->center, set->dim * sizeof *point);
+    } else if (isinf(length)) {
+        hn_kernel->blend(point, 0x1p-20, direction, 0, direction, set->dim);
+        on_sphere(set, point, hn_norm(point, set->dim), side, point);
     } else if (isnormal(reach / length)) {
         hn_kernel->blend(point, 1, set->center, reach / length, direction, set->dim);
     } else {
@@ -41,7 +44,7 @@ static hn_status project(const hn_set *set, const double *point, double *nearest
 }
 
 static void project_slope(const hn_set *set, const double *point, const double *nearest,
-                          const double *vector, double *out) {
+                          const double *vector, double *out, void *work) {
     double distance = offset_from_center(set, point, out);
     if (distance <= set->radius) {
         memcpy(out, vector, set->dim * sizeof *out);

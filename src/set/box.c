@@ -25,7 +25,7 @@ static hn_status project(const hn_set *set, const double *point, double *nearest
 }
 
 static void project_slope(const hn_set *set, const double *point, const double *nearest,
-                          const double *vector, double *out) {
+                          const double *vector, double *out, void *work) {
     const hn_box *box = (const hn_box *)set;
     for (size_t i = 0; i < set->dim; i++) {
         out[i] = point[i] > box->lower[i] && point[i] < box->upper[i] ? vector[i] : 0;

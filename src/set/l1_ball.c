@@ -16,18 +16,33 @@ static hn_status argmax(const hn_set *set, const double *scores, double *point, 
     return HN_OK;
 }
 
+/* Each lane's best corner on one side, and its score less `level`. */
+static void lead_side(const hn_set *set, const hn_draws *draws, double side, double level,
+                      double *work, uint32_t *leaders, double *scores) {
+    hn_draws turned = *draws;
+    if (side < 0 || level != 0) {
+        for (size_t i = 0, n = set->dim; i < n; i++) work[i] = side * turned.scores[i] - level;
+        turned = (hn_draws){work, draws->noise, side * draws->eta};
+    }
+    hn_kernel->leaders(&turned, set->dim, leaders);
+    for (size_t lane = 0; lane < HN_BLOCK; lane++) {
+        scores[lane] = hn_perturbed(&turned, leaders[lane], lane);
+    }
+}
+
 static hn_status argmax_block(const hn_set *set, const hn_draws *draws,
                               hn_vertex vertices[HN_BLOCK], void *work, hn_error *error) {
     uint32_t highest[HN_BLOCK], lowest[HN_BLOCK];
-    hn_kernel->blend(work, -1, draws->scores, 0, draws->scores, set->dim);
-    hn_draws negated = *draws;
-    negated.scores = work;
-    negated.eta = -draws->eta;
-    hn_kernel->leaders(draws, set->dim, highest);
-    hn_kernel->leaders(&negated, set->dim, lowest);
+    double above[HN_BLOCK], below[HN_BLOCK];
+    lead_side(set, draws, 1, 0, work, highest, above);
+    lead_side(set, draws, -1, 0, work, lowest, below);
+    double level = above[0] > below[0] ? above[0] : below[0];
+    if (level > 1e9 * fabs(draws->eta)) { /* again, where rounding cannot swallow the noise */
+        lead_side(set, draws, 1, level, work, highest, above);
+        lead_side(set, draws, -1, level, work, lowest, below);
+    }
     for (size_t lane = 0; lane < HN_BLOCK; lane++) {
-        bool positive =
-            hn_perturbed(draws, highest[lane], lane) >= hn_perturbed(&negated, lowest[lane], lane);
+        bool positive = above[lane] >= below[lane];
         vertices[lane].count = 1;
         vertices[lane].index[0] = positive ? highest[lane] : lowest[lane];
         vertices[lane].amount[0] = positive ? set->radius : -set->radius;
@@ -56,7 +71,7 @@ static hn_status project(const hn_set *set, const double *point, double *nearest
 }
 
 static void project_slope(const hn_set *set, const double *point, const double *nearest,
-                          const double *vector, double *out) {
+                          const double *vector, double *out, void *work) {
     size_t n = set->dim;
     if (inside(set, point, out)) {
         memcpy(out, vector, n * sizeof *out);

@@ -26,14 +26,29 @@ static hn_status ask(const hn_set *set, bool projecting, const double *in, doubl
     return HN_FAIL(error, status, "the oracle's %s failed", projecting ? "project" : "argmax");
 }
 
+/* Bounds rest on the diameter, so a point that disproves it is refused. A rounded one passes. */
+static hn_status check_diameter(const hn_set *set, const double *point, double *offset,
+                                hn_error *error) {
+    double stated = ((const oracle_set *)set)->oracle.diameter;
+    if (stated == 0) return HN_OK;
+    hn_kernel->blend(offset, 1, point, -1, set->center, set->dim);
+    double distance = hn_norm(offset, set->dim);
+    if (distance <= 1.02 * stated) return HN_OK;
+    return HN_FAIL(error, HN_BAD_VALUE,
+                   "the diameter is %g, but two of the set's points are %g apart", stated,
+                   distance);
+}
+
 static hn_status argmax(const hn_set *set, const double *scores, double *point, void *work,
                         hn_error *error) {
-    return ask(set, false, scores, point, error);
+    HN_TRY(ask(set, false, scores, point, error));
+    return check_diameter(set, point, work, error);
 }
 
 static hn_status project(const hn_set *set, const double *point, double *nearest, void *work,
                          hn_error *error) {
-    return ask(set, true, point, nearest, error);
+    HN_TRY(ask(set, true, point, nearest, error));
+    return check_diameter(set, nearest, work, error);
 }
 
 static void release_context(const hn_oracle *oracle) {
@@ -106,6 +121,7 @@ hn_status hn_set_oracle(hn_set **set, size_t dim, const hn_oracle *oracle, hn_er
         return status;
     }
     ((oracle_set *)made)->oracle = *oracle;
+    made->work_size = dim * sizeof(double);
     made->serial = !oracle->thread_safe;
     hn_set_describe(made, &(double[]){oracle->diameter, oracle->project != NULL},
                     sizeof(double[2]));

@@ -99,6 +99,7 @@ static hn_status cyclic_block(const hn_set *set, const hn_draws *draws,
     for (size_t lane = 0; lane < HN_BLOCK; lane++) {
         hn_vertex *vertex = &vertices[lane];
         if (!(unsettled >> lane & 1) && trace(graph, found, lane, vertex)) continue;
+        HN_TRY(hn_poll_if_large(set, error));
         hn_perturb_lane(draws, lane, set->dim, scores);
         hn_cover_charge(&cover, graph, scores);
         if (!hn_cover_solve(&cover)) return hn_paths_refuse(set, draws->scores, error);
@@ -119,6 +120,7 @@ static const hn_set_type cyclic_type = {.name = "paths",
                                         .masks = true,
                                         .argmax = hn_search_route,
                                         .argmax_block = cyclic_block,
+                                        .mend = hn_mend_route,
                                         .release = hn_paths_disconnect};
 
 /* A vertex has at most `most` ones, so it lies within the root of that from the origin. */

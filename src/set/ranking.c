@@ -44,7 +44,23 @@ static hn_status project(const hn_set *set, const double *point, double *nearest
     return HN_OK;
 }
 
-static const hn_set_type type = {.name = "ranking", .argmax = argmax, .project = project};
+/* A coordinate moves only against the others of its pool. */
+static void project_slope(const hn_set *set, const double *point, const double *nearest,
+                          const double *vector, double *out, void *work) {
+    const uint64_t *order = work;
+    const pool *pools = (const pool *)(order + 2 * set->dim);
+    for (size_t place = 0; place < set->dim; pools++) {
+        size_t end = place + (size_t)pools->size;
+        double total = 0;
+        for (size_t k = place; k < end; k++) total += vector[(uint32_t)order[k]];
+        for (double mean = total / pools->size; place < end; place++) {
+            out[(uint32_t)order[place]] = vector[(uint32_t)order[place]] - mean;
+        }
+    }
+}
+
+static const hn_set_type type = {
+    .name = "ranking", .argmax = argmax, .project = project, .project_slope = project_slope};
 
 hn_status hn_set_ranking(hn_set **set, size_t dim, hn_error *error) {
     HN_TRY(hn_set_new(set, &type, sizeof(hn_set), dim, error));

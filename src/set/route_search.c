@@ -15,8 +15,8 @@ typedef struct {
     const double *scores;
     size_t dim, depth;
     branch *branches;
-    double best; /* the cost of the route in `point` */
-    double *point;
+    double best;   /* the cost of the route in `point` */
+    double *point; /* or NULL */
 } search;
 
 size_t hn_search_size(const hn_paths *paths) {
@@ -77,41 +77,58 @@ static uint32_t explore(search *s) {
         magnitude += fabs(cost);
     }
     if (!isfinite(magnitude)) return HN_NO_ARC;
-    if (travel < s->best) {
-        s->best = travel;
+    if (travel < s->best && s->point) {
         memset(s->point, 0, s->dim * sizeof *s->point);
         for (size_t k = 0; k < route; k++) s->point[c->graph->arcs[c->listed[k]].edge] = 1;
     }
+    s->best = fmin(s->best, travel);
     /* A gain that rounding could explain is none. */
     bool promising = travel + cycles < s->best - 1e-15 * magnitude;
     return promising ? choose_arc(s, route, count) : HN_NO_ARC;
 }
 
-hn_status hn_search_route(const hn_set *set, const double *scores, double *point, void *work,
-                          hn_error *error) {
+static search start(const hn_set *set, const double *scores, double *point, void *work) {
     const hn_paths *paths = (const hn_paths *)set;
-    search s = {.cover = hn_cover_start(paths, work),
-                .graph = &paths->forward,
-                .scores = scores,
-                .dim = set->dim,
-                .branches = (branch *)((char *)work + hn_cover_size(paths)),
-                .best = INFINITY,
-                .point = point};
-    for (;;) {
-        uint32_t arc = explore(&s);
+    return (search){.cover = hn_cover_start(paths, work),
+                    .graph = &paths->forward,
+                    .scores = scores,
+                    .dim = set->dim,
+                    .branches = (branch *)((char *)work + hn_cover_size(paths)),
+                    .best = INFINITY,
+                    .point = point};
+}
+
+/* Explores until no branch is left, which leaves the depth at 0, or until the visits run out. */
+static hn_status run(search *s, uint64_t most_visits, hn_error *error) {
+    do {
+        uint32_t arc = explore(s);
         if (arc != HN_NO_ARC) {
-            s.branches[s.depth++] = (branch){arc, false};
+            s->branches[s->depth++] = (branch){arc, false};
         } else {
-            while (s.depth > 0 && s.branches[s.depth - 1].forced) s.depth--;
-            if (s.depth == 0)
-                return s.best < INFINITY ? HN_OK : hn_paths_refuse(set, scores, error);
-            s.branches[s.depth - 1].forced = true;
+            while (s->depth > 0 && s->branches[s->depth - 1].forced) s->depth--;
+            if (s->depth == 0) break;
+            s->branches[s->depth - 1].forced = true;
         }
         HN_TRY(hn_poll(error));
-        if (s.cover.visits <= HN_MAX_SEARCH) continue;
-        return HN_FAIL(error, HN_BAD_VALUE,
-                       "too many cycles have a positive score (a negative cost): the best route "
-                       "was not settled within %d visits to edges",
-                       HN_MAX_SEARCH);
-    }
+    } while (s->cover.visits <= most_visits);
+    return HN_OK;
+}
+
+hn_status hn_search_route(const hn_set *set, const double *scores, double *point, void *work,
+                          hn_error *error) {
+    search s = start(set, scores, point, work);
+    HN_TRY(run(&s, HN_MAX_SEARCH, error));
+    if (s.depth == 0) return s.best < INFINITY ? HN_OK : hn_paths_refuse(set, scores, error);
+    return HN_FAIL(error, HN_BAD_VALUE,
+                   "too many cycles have a positive score (a negative cost): the best route "
+                   "was not settled within %d visits to edges",
+                   HN_MAX_SEARCH);
+}
+
+hn_status hn_mend_route(const hn_set *set, const double *scores, const double *perturbed,
+                        double *decision, void *work, hn_error *error) {
+    search s = start(set, scores, NULL, work);
+    if (explore(&s) == HN_NO_ARC) return HN_OK;
+    s = start(set, perturbed, decision, work);
+    return run(&s, HN_MAX_SEARCH / 100, error);
 }

@@ -2,6 +2,7 @@
 #ifndef HN_SET_SET_H
 #define HN_SET_SET_H
 
+#include "base/parallel.h"
 #include "kernel/kernel.h"
 
 #include <hannan/set.h>
@@ -30,11 +31,17 @@ typedef struct {
                               hn_vertex vertices[HN_BLOCK], void *work, hn_error *error);
     hn_status (*project)(const hn_set *set, const double *point, double *nearest, void *work,
                          hn_error *error);
-    /* The projection's derivative at `point`, times `vector`. Without it, differences are used. */
+    /* The projection's derivative at `point`, times `vector`, with `work` as projecting that point
+     * left it. Without it, differences are used. */
     void (*project_slope)(const hn_set *set, const double *point, const double *nearest,
-                          const double *vector, double *out);
+                          const double *vector, double *out, void *work);
     /* A random vertex whose mean is `point`. */
     void (*draw)(const hn_set *set, const double *point, hn_random *random, double *vertex);
+    /* For a relaxed set. If the unplayed part gains under the scores themselves, and not only by
+     * noise, what is left of a vertex is a poor decision. This then replaces it with the best that
+     * a bounded search finds for `perturbed`. */
+    hn_status (*mend)(const hn_set *set, const double *scores, const double *perturbed,
+                      double *decision, void *work, hn_error *error);
     void (*release)(hn_set *set); /* frees what the type allocated itself */
 } hn_set_type;
 
@@ -80,6 +87,11 @@ hn_status hn_check_radius(double radius, hn_error *error);
 
 /* Checks scores for this set, and gives the largest. */
 hn_status hn_check_scores(const hn_set *set, const double *scores, double *top, hn_error *error);
+
+/* Polls before a solve, if the set is large enough for that to cost nothing beside it. */
+static inline hn_status hn_poll_if_large(const hn_set *set, hn_error *error) {
+    return set->dim < 2048 ? HN_OK : hn_poll(error);
+}
 
 /* <point, scores>, where a masked score that the point leaves out counts for nothing. */
 double hn_score_of(const double *point, const double *scores, size_t n);

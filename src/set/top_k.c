@@ -67,7 +67,7 @@ static hn_status project(const hn_set *set, const double *point, double *nearest
 
 /* Only the coordinates strictly between 0 and 1 move, and their sum stays. */
 static void project_slope(const hn_set *set, const double *point, const double *nearest,
-                          const double *vector, double *out) {
+                          const double *vector, double *out, void *work) {
     for (size_t i = 0, n = set->dim; i < n; i++) out[i] = nearest[i] < 1 ? nearest[i] : 0;
     if (hn_kernel->largest(out, set->dim) == 0) return;
     hn_kernel->weighted_centering(out, 0, vector, 1, out, set->dim);

@@ -29,6 +29,25 @@ static hn_status differentiate(hn_smoothing *smoothing, double *point, const dou
     return HN_OK;
 }
 
+/* centre + scores / eta, kept from overflowing. So far out, only the direction matters to a round
+ * set, and only the order of the far coordinates to a built-in polytope, whose near ones still
+ * count: a score of -DBL_MAX is a common way to rule one item out. */
+static void step_from_center(const hn_set *set, const double *scores, double eta, double *point) {
+    const double far = 1e280;
+    size_t n = set->dim;
+    hn_range range = hn_kernel->range(scores, n);
+    double size = fmax(range.high, -range.low);
+    if (size / far <= eta || isinf(set->log_vertices)) {
+        hn_kernel->blend(point, 1, set->center, 1 / fmax(eta, size / far), scores, n);
+        return;
+    }
+    for (size_t i = 0; i < n; i++) {
+        double over = fabs(scores[i]) / far;
+        double step = over <= eta ? fabs(scores[i]) / eta : far * (1 + log(over) - log(eta));
+        point[i] = set->center[i] + copysign(step, scores[i]);
+    }
+}
+
 static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *error) {
     const hn_set *set = smoothing->set;
     size_t n = set->dim;
@@ -39,10 +58,7 @@ static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *
         hn_shift_scores(set, scores, job->top, point);
         scores = point;
     }
-    /* An eta so small that scores / eta would overflow already acts as zero. */
-    hn_range range = hn_kernel->range(scores, n);
-    double size = fmax(range.high, range.low > -INFINITY ? -range.low : 0);
-    hn_kernel->blend(point, 1, set->center, 1 / fmax(job->eta, size * 1e-280), scores, n);
+    step_from_center(set, scores, job->eta, point);
     HN_TRY(set->type->project(set, point, nearest, smoothing->work, error));
     if (job->value) {
         hn_kernel->blend(offset, 1, nearest, -1, set->center, n);
@@ -51,7 +67,7 @@ static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *
     }
     if (!job->hvp) return HN_OK;
     if (set->type->project_slope) {
-        set->type->project_slope(set, point, nearest, job->vector, job->hvp);
+        set->type->project_slope(set, point, nearest, job->vector, job->hvp, smoothing->work);
     } else {
         HN_TRY(differentiate(smoothing, point, job->vector, job->hvp, error));
     }

@@ -44,6 +44,7 @@ static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *
     const hn_set *ball = smoothing->set;
     size_t n = ball->dim;
     double length = hn_norm(job->scores, n), dim = (double)n;
+    if (isinf(length)) return HN_FAIL(error, HN_BAD_VALUE, "the scores are too large to add up");
     /* Far out the smoothing no longer shows, and a smaller rho gives the same with no overflow. */
     double eta = fmax(job->eta, length / (1e8 * sqrt(dim))), rho = length / eta;
     hn_ball_curvature c = hn_gaussian_ball(n, rho);
@@ -55,8 +56,8 @@ static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *
     if (job->gradient) hn_kernel->blend(job->gradient, 1, ball->center, across, job->scores, n);
     if (job->hvp) {
         double outward = rho > 1e-9 ? hn_kernel->dot(job->scores, job->vector, n) / length : 0;
-        double bend = outward == 0 ? 0 : (along - across) * outward / length;
-        hn_kernel->blend(job->hvp, across, job->vector, bend, job->scores, n);
+        hn_kernel->blend(job->hvp, outward == 0 ? 0 : 1 / length, job->scores, 0, job->scores, n);
+        hn_kernel->blend(job->hvp, across, job->vector, (along - across) * outward, job->hvp, n);
     }
     return HN_OK;
 }

@@ -2,6 +2,7 @@
  * whose size depends on the set alone, and whose tallies are merged in order, so the number of
  * threads changes no bit. */
 #include "base/parallel.h"
+#include "set/discrete.h"
 #include "smoothing/sampler.h"
 
 #include <stdlib.h>
@@ -24,6 +25,7 @@ typedef struct {
     /* The wave in progress. */
     const hn_job *job;
     uint64_t first, samples;
+    atomic_bool interrupted;
 } crew;
 
 static void visit_crew(void *self, hn_visitor *v) {
@@ -80,11 +82,23 @@ static hn_status start(hn_smoothing *smoothing, hn_error *error) {
     return hn_allocate(visit_crew, c, error);
 }
 
+/* A chunk of a large set is long, so the other threads watch for the caller's being interrupted. */
+static _Thread_local const crew *joined;
+
+static bool caller_interrupted(void) { return joined->interrupted; }
+
 static hn_status tally_chunk(void *context, size_t chunk, size_t worker, hn_error *error) {
     crew *c = context;
     uint64_t first = c->first + chunk * c->chunk_size;
-    return hn_sampler_tally(&c->samplers[worker], c->job, c->seed, first,
-                            least(c->chunk_size, c->samples - first), &c->chunks[chunk], error);
+    if (worker > 0) {
+        joined = c;
+        hn_watch(caller_interrupted);
+    }
+    hn_status status =
+        hn_sampler_tally(&c->samplers[worker], c->job, c->seed, first,
+                         least(c->chunk_size, c->samples - first), &c->chunks[chunk], error);
+    if (status == HN_INTERRUPTED) c->interrupted = true;
+    return status;
 }
 
 static void merge(hn_tally *total, hn_tally *chunk, size_t dim) {
@@ -109,6 +123,7 @@ static hn_status tally(crew *c, const hn_job *job, uint64_t samples, hn_error *e
     c->job = job;
     c->samples = samples;
     c->total.count = 0;
+    atomic_store_explicit(&c->interrupted, false, memory_order_relaxed);
     for (c->first = 0; c->first < samples; c->first += c->wave * c->chunk_size) {
         size_t chunks = least(c->wave, (samples - c->first + c->chunk_size - 1) / c->chunk_size);
         HN_TRY(hn_parallel_for(chunks, c->threads, tally_chunk, c, error));
@@ -139,6 +154,15 @@ static void estimate_hvp(const crew *c, const hn_job *job) {
     }
 }
 
+/* Searches are dear, so a mended decision rests on the first draw alone. */
+static hn_status mend(crew *c, const hn_job *job, hn_error *error) {
+    hn_sampler *sampler = c->samplers;
+    hn_sampler_noise(sampler, job, c->seed, 0, 1);
+    hn_perturb_lane(&(hn_draws){job->scores, sampler->noise, job->eta}, 0, c->dim, sampler->scores);
+    return c->set->type->mend(c->set, job->scores, sampler->scores, job->decision, sampler->work,
+                              error);
+}
+
 static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *error) {
     crew *c = smoothing->own;
     hn_job shifted = *job;
@@ -159,7 +183,7 @@ static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *
         }
     }
     if (job->hvp) estimate_hvp(c, job);
-    return HN_OK;
+    return job->decision && c->set->relaxed && job->top > 0 ? mend(c, job, error) : HN_OK;
 }
 
 /* Equation 8 as a matrix, from the same draws: the covariance of the leader and the slopes. */

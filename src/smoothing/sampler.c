@@ -32,10 +32,12 @@ static hn_status find_leaders(hn_sampler *sampler, const hn_job *job, size_t lan
                               hn_vertex *leaders, hn_error *error) {
     const hn_set *set = sampler->set;
     if (set->type->argmax_block) {
+        HN_TRY(hn_poll_if_large(set, error));
         hn_draws draws = {job->scores, sampler->noise, job->eta};
         return set->type->argmax_block(set, &draws, leaders, sampler->work, error);
     }
     for (size_t lane = 0; lane < lanes; lane++) {
+        HN_TRY(hn_poll_if_large(set, error));
         for (size_t i = 0; i < set->dim; i++) sampler->scores[i] = perturbed(sampler, job, i, lane);
         HN_TRY(set->type->argmax(set, sampler->scores, sampler->point, sampler->work, error));
         hn_vertex *leader = &leaders[lane];

@@ -111,11 +111,38 @@ static void an_error_holds_its_place(void **state) {
     assert_refused(hn_set_simplex(&set, HN_MAX_DIM + 1, &last_error), "must have 1 to 100000000");
 }
 
+static int polls_left;
+
+static bool run_out(void) { return --polls_left < 0; }
+
+static void a_large_set_is_interrupted_between_draws(void **state) {
+    enum { SIDE = 50 };
+    static const double scores[SIDE * SIDE];
+    hn_set *sets[2];
+    assert_ok(hn_set_assignment(&sets[0], SIDE, SIDE, &last_error));
+    assert_ok(hn_set_ranking(&sets[1], (size_t)SIDE * SIDE, &last_error));
+    for (size_t i = 0; i < 2; i++) {
+        hn_smoothing *smoothing;
+        hn_smoothing_options options = {.samples = 8};
+        assert_ok(hn_smoothing_new(&smoothing, sets[i], &options, &last_error));
+        double value;
+        hn_query query = {.scores = scores, .value = &value};
+        polls_left = 4;
+        hn_watch(run_out);
+        assert_int_equal(hn_smoothing_evaluate(smoothing, &query, NULL), HN_INTERRUPTED);
+        hn_watch(NULL);
+        assert_ok(hn_smoothing_evaluate(smoothing, &query, &last_error));
+        hn_smoothing_free(smoothing);
+        hn_set_free(sets[i]);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_instruction_set_gives_the_same_bits),
         cmocka_unit_test(two_experts_match_the_closed_form),
         cmocka_unit_test(an_error_holds_its_place),
+        cmocka_unit_test(a_large_set_is_interrupted_between_draws),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

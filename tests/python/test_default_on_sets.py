@@ -81,3 +81,14 @@ TRAPS = {
 def test_the_leaders_trap_is_escaped(space, costs):
     assert regret(space, costs, "leader") > 1800
     assert np.mean([regret(space, costs, seed=seed) for seed in range(3)]) <= 50
+
+
+@pytest.mark.parametrize("play", ["mean", "sample"])
+def test_rewards_on_two_way_streets_are_learned(play):
+    steps = [(0, 1), (1, 0), (0, -1), (-1, 0)]
+    edges = [((i, j), (i + a, j + b)) for i in range(3) for j in range(3) for a, b in steps]
+    rng = np.random.default_rng(0)
+    rewards = rng.random(len(edges)) + 0.1 * rng.random((500, len(edges)))
+    learner = hn.Learner(hn.Paths(edges, (0, 0), (2, 2)), maximize=True, play=play)
+    learner.run(rewards)
+    assert learner.ledger.regret < 0.01 * learner.ledger.best_fixed_total

@@ -89,3 +89,9 @@ def test_a_set_of_unknown_size_has_no_bound():
 def test_a_wrong_type_is_a_type_error(make):
     with pytest.raises(TypeError, match="argmax"):
         make()
+
+
+def test_a_diameter_that_is_too_small_gives_no_false_bound():
+    with pytest.raises(ValueError, match=r"diameter is 0.1, but two .* 1.41421 apart"):
+        hn.Learner(hn.Oracle(3, hn.Simplex(3).argmax, diameter=0.1))
+    hn.Learner(hn.Oracle(3, hn.Simplex(3).argmax, diameter=1.41))

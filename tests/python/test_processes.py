@@ -99,3 +99,19 @@ except KeyboardInterrupt:
         assert child.communicate(timeout=60)[0] == "interrupted\n"
     finally:
         child.kill()
+
+
+def test_a_signal_stops_a_search_on_a_small_graph(python):
+    child = python("""
+import signal
+grid = [((i, j), (i + a, j + b)) for i in range(12) for j in range(12)
+        for a, b in [(0, 1), (1, 0), (0, -1), (-1, 0)]]
+roads, rewards = hn.Paths(grid, (0, 0), (11, 11)), np.random.default_rng(0).random(len(grid))
+signal.signal(signal.SIGALRM, signal.default_int_handler)
+signal.setitimer(signal.ITIMER_REAL, 0.01)
+try:
+    roads.argmax(rewards)
+except KeyboardInterrupt:
+    print("interrupted")
+""")
+    assert child.communicate(timeout=60)[0] == "interrupted\n"

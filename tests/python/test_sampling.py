@@ -80,3 +80,8 @@ def test_one_sample_is_a_vertex_with_no_standard_error():
     found = hn.Smoothing(hn.Simplex(4), samples=1).estimate(SCORES)
     assert sorted(found.gradient) == [0, 0, 0, 1]
     assert np.isnan(found.value_error)
+
+
+def test_huge_ties_share_the_l1_ball():
+    smoothing = hn.Smoothing(hn.L1Ball(3), samples=4000)
+    assert np.allclose(smoothing.gradient([1e17, -1e17, 0]), [0.5, -0.5, 0], atol=0.03)

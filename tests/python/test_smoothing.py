@@ -228,3 +228,42 @@ def test_any_array_like_is_accepted():
         assert_array_equal(smooth.gradient(scores), expected)
     with pytest.raises(ValueError, match="index 1: the score is nan"):
         smooth.gradient(np.ma.array([0, 2, 4], mask=[0, 1, 0]))
+
+
+def test_the_lowest_float_rules_an_item_out_and_leaves_the_rest():
+    scores = [np.finfo(float).min, 0.5, 0.1, 0.0]
+    top = hn.Smoothing(hn.TopK(4, 1), "euclidean").gradient(scores)
+    assert np.allclose(top, [0, *hn.Simplex(3).project(scores[1:])])
+    ranks = hn.Smoothing(hn.Ranking(4), "euclidean").gradient(scores)
+    assert np.allclose(ranks, [1, 3.3, 2.9, 2.8])
+    box = hn.Smoothing(hn.Box([-1] * 4, 1), "euclidean").gradient(scores)
+    assert np.allclose(box, [-1, 0.5, 0.1, 0])
+
+
+def test_the_hessian_of_soft_ranks_is_exact_beside_a_far_score():
+    hessian = hn.Smoothing(hn.Ranking(4), "euclidean", eta=2).hessian([0.5, -1e9, 0.1, 0.0])
+    pooled = np.array([1, 0, 1, 1])
+    assert np.allclose(hessian, (np.diag(pooled) - np.outer(pooled, pooled) / 3) / 2, atol=1e-15)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_balls_hessian_at_any_scale(scale):
+    scores = np.array([1.0, -2.0, 0.5])
+    scaled = hn.Smoothing(hn.Ball(3), eta=scale).hessian(scale * scores)
+    assert np.allclose(scale * scaled, hn.Smoothing(hn.Ball(3)).hessian(scores))
+
+
+def test_scores_whose_norm_overflows():
+    scores = [1.2e308, -1.6e308]
+    assert np.allclose(hn.Ball(2).argmax(scores), [0.6, -0.8])
+    assert np.allclose(hn.Ball(2).project(scores), [0.6, -0.8])
+    with pytest.raises(ValueError, match="too large"):
+        hn.Smoothing(hn.Ball(2)).gradient(scores)
+
+
+def test_corollary_4_refuses_negative_sizes():
+    smoothing = hn.Smoothing(hn.Simplex(3))
+    with pytest.raises(ValueError, match="squares is -1"):
+        smoothing.best_eta(-1)
+    with pytest.raises(ValueError, match="eta is -1"):
+        smoothing.bound(1, eta=-1)
