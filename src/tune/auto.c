@@ -55,7 +55,8 @@ static bool learn_screen(hn_tuner *tuner, const hn_trial *trial, double gap) {
     hn_auto *self = tuner->own;
     hn_campaign *c = self->campaign;
     hn_axis *axes = self->axes + (size_t)trial->axis;
-    bool quiet = !exceeds_noise(&c->common, fabs(gap), 1.8);
+    /* Missing an axis costs more than visiting one in vain, so the noise is taken at face value. */
+    bool quiet = fabs(gap) <= 1.8 * M_SQRT2 * c->common.gauge.noise;
     for (size_t i = 0; i < (size_t)trial->span; i++) {
         if (axes[i].visits > 0 || hn_axis_is_mid_visit(&axes[i])) continue;
         if (quiet) hn_axis_pass_over(&axes[i], &c->common);
@@ -84,8 +85,14 @@ static void learn_probe(hn_tuner *tuner, const hn_trial *trial, double gap) {
         return;
     hn_probe probe = {trial->center, fabs(trial->width), gap / (2 * trial->width)};
     hn_axis_learn(axis, &c->common, probe, self->center[i], c->outside);
+    if (axis->suspect.width > 0) c->repeat_at -= REPEAT_EVERY / 2.0; /* has the noise grown? */
     if (hn_axis_is_mid_visit(axis)) self->follow_up = i + 1;
     update_grain(&tuner->space, i, axis);
+}
+
+static void learn_scout(hn_campaign *c, double gap) {
+    c->has_lead = exceeds_noise(&c->common, gap, 2.8);
+    if (gap != 0) c->scout_cost -= hn_clamp(gap / sqrt(hn_gauge_variance(&c->common.gauge)), -4, 4);
 }
 
 /* A far point was better twice, so the search starts again from there. */
@@ -117,16 +124,28 @@ static void retreat(hn_tuner *tuner, const double *point) {
 /* The cost has risen. Were that all from a jump of the optimum, this is how far each axis went. */
 static void absorb_shock(hn_auto *self, size_t n, double rise) {
     double stiffness = 0;
+    self->campaign->scout_cost = 0;
     for (size_t i = 0; i < n; i++) stiffness += self->axes[i].stiffness;
     double variance = fmin(2 * rise / stiffness, 0.15);
     for (size_t i = 0; i < n; i++) hn_axis_unsettle(&self->axes[i], variance);
 }
 
-/* Repeats thin out as the noise becomes known, and sooner if there seems to be none. */
+/* Repeats thin out as the noise becomes known, and sooner if there seems to be none. An unusual one
+ * is followed up at once. */
 static void schedule_repeat(hn_campaign *c, const hn_trial *trial) {
     const hn_gauge *gauge = &c->common.gauge;
     double wait = fmin((gauge->noise > 0 ? 2 : 8) * gauge->repeats, REPEAT_EVERY);
-    c->repeat_at = fmax(c->repeat_at, trial->id + 1 + wait);
+    c->repeat_at = gauge->streak != 0 ? 0 : fmax(c->repeat_at, trial->id + 1 + wait);
+}
+
+/* If noise that was well known has changed, it casts no doubt on what was measured before. */
+static double observe(hn_tuner *tuner, double cost_a, double cost_b, bool same_point) {
+    hn_auto *self = tuner->own;
+    hn_gauge *gauge = &self->campaign->common.gauge;
+    double repeats = gauge->repeats, rise = hn_gauge_observe(gauge, cost_a, cost_b, same_point);
+    bool changed = gauge->repeats < repeats / 3;
+    for (size_t i = 0; changed && i < tuner->space.axes; i++) self->axes[i].exposure = 0;
+    return rise;
 }
 
 static hn_status learn(hn_tuner *tuner, const hn_trial *trial, double cost_a, double cost_b,
@@ -139,13 +158,13 @@ static hn_status learn(hn_tuner *tuner, const hn_trial *trial, double cost_a, do
     c->common.now++;
     c->failures = 0;
     memcpy(self->safe, gap <= 0 ? a : b, size);
-    double rise = hn_gauge_observe(&c->common.gauge, cost_a, cost_b, memcmp(a, b, size) == 0);
+    double rise = observe(tuner, cost_a, cost_b, memcmp(a, b, size) == 0);
     switch ((hn_purpose)trial->purpose) {
     case HN_PROBE: learn_probe(tuner, trial, gap); break;
     case HN_REPEAT: schedule_repeat(c, trial); break;
     case HN_SCREEN: learn_screen(tuner, trial, gap); break;
     case HN_SCOUT:
-        c->has_lead = exceeds_noise(&c->common, gap, 2.8);
+        learn_scout(c, gap);
         memcpy(self->lead, b, size);
         break;
     case HN_RECHECK:

@@ -26,6 +26,7 @@ typedef struct {
      * to include one that does. */
     double loud, quiet, suspects;
     double screenings; /* finished passes over the axes */
+    double scout_cost; /* in deviations of the noise. Scouts thin out as it grows */
     double has_lead;   /* a scout's point awaits its recheck */
     double failures;   /* in a row */
     double outside;    /* how far the targets lie outside a set that is not a box */

@@ -183,7 +183,6 @@ hn_status hn_auto_propose(hn_tuner *tuner, hn_random *random, hn_trial *trial, d
 void hn_auto_opened(hn_tuner *tuner, const hn_trial *trial) {
     hn_auto *self = tuner->own;
     hn_campaign *c = self->campaign;
-    const hn_common *common = &c->common;
     memcpy(self->center, self->next_center, tuner->space.axes * sizeof(double));
     c->outside = self->next_outside;
     switch ((hn_purpose)trial->purpose) {
@@ -195,9 +194,7 @@ void hn_auto_opened(hn_tuner *tuner, const hn_trial *trial) {
         }
         break;
     case HN_REPEAT: c->repeat_at = trial->id + 3; break; /* until its result says otherwise */
-    case HN_SCOUT:
-        c->scout_at = trial->id + 3 + (common->now - common->heard_at) / (50 * common->axes);
-        break;
+    case HN_SCOUT: c->scout_at = trial->id + 3 + fmax(c->scout_cost, 0) / 4; break;
     case HN_RECHECK: c->has_lead = 0; break;
     case HN_RETREAT: c->failures = 0;
     }

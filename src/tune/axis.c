@@ -4,6 +4,8 @@
 
 #define NARROWEST 1e-6
 #define WIDEST 0.4
+/* Ties widen a probe up to here, which sees a setting that is rounded to a tenth of its range. */
+#define BLINDEST 0.1
 /* The two probes of a visit lie this many widths to either side. */
 #define SHIFT 0.72
 /* The trust region at first, and after a surprise. */
@@ -78,6 +80,15 @@ static double step_downhill(const hn_axis *axis, const hn_common *common) {
     return fits ? downhill : first->center + copysign(first->width, first->slope);
 }
 
+/* A curvature that barely stood out from the noise may be false, and probes fitted to it are too
+ * narrow to tell. So from time to time it gets a test that can. */
+static double checking_width(const hn_axis *axis, const hn_common *common) {
+    bool marginal = hn_square(axis->curvature) < 12 * axis->doubt;
+    if (!marginal || axis->visits < fmax(axis->check_at, 12)) return axis->check_width;
+    double telling = sqrt(2 * common->gauge.noise / axis->stiffness);
+    return fmax(axis->check_width, fmin(telling, WIDEST));
+}
+
 hn_probe hn_axis_plan(const hn_axis *axis, const hn_common *common, double here,
                       hn_random *random) {
     if (axis->suspect.width > 0) return axis->suspect;
@@ -85,11 +96,12 @@ hn_probe hn_axis_plan(const hn_axis *axis, const hn_common *common, double here,
     double dither = 2 * hn_random_uniform(random) - 1;
     double width = axis->width * (1 + 0.16 * dither), center = here;
     bool paired = needs_curvature(axis), second = axis->first.width > 0;
-    if (paired) width = fmax(width, axis->check_width);
+    if (paired) width = fmax(width, checking_width(axis, common));
     width = second ? axis->first.width : fmin(fmax(width, axis->grain), 1);
     if (axis->visits == 0) {
         if (second) center = step_downhill(axis, common);
-        if (!second && axis->width > HN_FIRST_WIDTH) center += copysign(width / 2, dither);
+        bool again = axis->width > HN_FIRST_WIDTH || axis->asked_at > 0;
+        if (!second && again) center += copysign(width / 2, dither);
     } else if (paired) {
         double shift = fmin(fmax(SHIFT * width, axis->grain), 1 - width), edge = 1 - width - shift;
         center = hn_clamp(here, -edge, edge);
@@ -186,7 +198,9 @@ static double best_width(const hn_axis *axis, const hn_common *common, double ou
     double speed = axis->interval * axis->optimum.gain;
     double signal2 = fmax(axis->steepness2 - 2 * slope_variance(common, axis->width), 0);
     double stiffness = fmax(safe_curvature(axis), sqrt(signal2)) + LIMP;
-    double against_noise = 0.6 * sqrt(speed * hn_gauge_variance(&common->gauge)) / stiffness;
+    /* Coupled axes mend each other's errors, so the noise let in counts for less among many. */
+    double lasting = speed / (1 + speed / 8);
+    double against_noise = 0.6 * sqrt(lasting * hn_gauge_variance(&common->gauge)) / stiffness;
     double against_kinks = 0.011 * speed * (axis->residual2 / stiffness / stiffness);
     double square = fmax(against_noise, against_kinks);
     double beyond = fmax(fabs(axis->optimum.level) - 1, outside);
@@ -239,6 +253,19 @@ static hn_probe blend(hn_probe one, hn_probe other, double share) {
                       .slope = one.slope + share * (other.slope - one.slope)};
 }
 
+/* A tie is natural at the optimum, but not beside it. There it means that the cost is flat or
+ * rounded, or that the system rounds this setting, and that probes must be wider to see anything.
+ */
+static void watch_ties(hn_axis *axis, bool tied, bool paired, double width) {
+    axis->ties = tied ? axis->ties + 1 : 0;
+    if (!tied) axis->blind *= 0.97;
+    if (tied && paired) axis->blind = fmin(2 * width, BLINDEST);
+    if (axis->ties >= 3 || (tied && paired)) {
+        axis->check_at = 0;
+        axis->ties = 0;
+    }
+}
+
 void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here, double outside) {
     if (!confirm(axis, common, &probe, here)) return;
     hn_probe first = axis->first;
@@ -252,12 +279,14 @@ void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here
     axis->visits++;
     /* The noise may have turned out larger than it seemed when the curvature was measured. */
     axis->doubt = fmax(axis->doubt, axis->exposure * hn_gauge_variance(&common->gauge));
+    bool tied = common->gauge.noise == 0 && probe.slope == 0 && (!paired || first.slope == 0);
     if (paired) {
-        measure_curvature(axis, common, first, probe);
+        if (!tied || axis->curvature <= 0) measure_curvature(axis, common, first, probe);
         probe = blend(first, probe, axis->visits == 1 ? 0.75 : 0.5);
     }
     conclude(axis, common, probe, 1 + paired, here);
+    watch_ties(axis, tied, paired, probe.width);
     bool flat = axis->stiffness <= 2 * LIMP;
-    axis->width = flat ? fmin(2 * axis->width, 0.9) : best_width(axis, common, outside);
-    if (flat) axis->check_at = 0;
+    axis->width =
+        flat ? fmin(2 * axis->width, 0.9) : fmax(best_width(axis, common, outside), axis->blind);
 }

@@ -22,7 +22,9 @@ typedef struct {
     hn_bank optimum;
     double jump; /* variance that a change of the system has added to the optimum */
     double visits, visited_at, asked_at, interval;
-    double width, grain;          /* of a probe: the best, and the least possible */
+    double width, grain; /* of a probe: the best, and the least possible */
+    double ties,
+        blind; /* visits in a row with no slope, and a width that was too narrow to see one */
     double curvature, doubt;      /* and its variance */
     double exposure;              /* the doubt that a unit of noise variance explains */
     double check_at, check_width; /* the visit that measures it again, and at least how widely */

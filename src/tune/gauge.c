@@ -9,6 +9,8 @@
 /* A cost this many spreads above the level is out of the ordinary. */
 #define ALARM 8.0
 #define LEVEL_MEMORY 20.0
+/* This many unusual gaps in a row mean that the noise has changed, and the rest are forgotten. */
+#define NEW_NOISE 4
 
 /* The smallest difference may be the step to which costs are rounded, but only a tie shows it. */
 static double rounding_step(const hn_gauge *gauge) { return gauge->ties > 0 ? gauge->quantum : 0; }
@@ -23,12 +25,22 @@ static double upper_median(const double *x, size_t count) {
     return sorted[count / 2];
 }
 
+static size_t kept(double repeats) { return (size_t)fmin(fmax(repeats, 1), HN_GAUGE_WINDOW); }
+
 static void measure_noise(hn_gauge *gauge, double gap) {
     memmove(gauge->gaps + 1, gauge->gaps, sizeof gauge->gaps - sizeof gap);
     gauge->gaps[0] = gap;
-    gauge->repeats++;
-    size_t count = (size_t)fmin(fmax(gauge->repeats, 1), HN_GAUGE_WINDOW);
-    double most = OUTLIER * fmax(upper_median(gauge->gaps, count), rounding_step(gauge)), sum = 0;
+    double median = upper_median(gauge->gaps, kept(++gauge->repeats));
+    double usual = fmax(median, rounding_step(gauge));
+    bool high = gap > OUTLIER * usual, low = gap < median / OUTLIER && gap > 0;
+    gauge->streak = high ? fmax(gauge->streak, 0) + 1 : low ? fmin(gauge->streak, 0) - 1 : 0;
+    if (fabs(gauge->streak) >= NEW_NOISE) {
+        gauge->repeats = NEW_NOISE;
+        gauge->streak = 0;
+        usual = fmax(upper_median(gauge->gaps, NEW_NOISE), rounding_step(gauge));
+    }
+    size_t count = kept(gauge->repeats);
+    double most = OUTLIER * usual, sum = 0;
     for (size_t i = 0; i < count; i++) sum += fmin(gauge->gaps[i], most);
     gauge->noise = sum / (double)count / M_2_SQRTPI; /* the mean gap of two standard normals */
 }

@@ -11,6 +11,7 @@ enum { HN_GAUGE_WINDOW = 32 };
 typedef struct {
     double gaps[HN_GAUGE_WINDOW]; /* between two measurements of one point, newest first */
     double repeats;
+    double streak;  /* the last gaps that were all unusually large, or if negative, small */
     double noise;   /* the standard deviation of one measurement, outliers aside */
     double quantum; /* the smallest difference seen within a pair */
     double ties;    /* pairs of different points that cost exactly the same */

@@ -188,6 +188,18 @@ def test_resuming_at_any_round_gives_the_same_bits(method, space, cost):
     assert repr(resumed) == repr(whole)
 
 
+@every_method
+@pytest.mark.parametrize("name", ["box", "ball", "simplex", "top-k"])
+def test_no_costs_can_drive_a_point_out_of_the_set(method, name):
+    space, rng = SETS[name](), np.random.default_rng(0)
+    sizes = [0, 5e-324, 1e-300, 1e-130, 1, 1e100, math.nan]
+    for seed in range(30):
+        tuner, chosen = hn.Tuner(space, method, seed), rng.choice(sizes, 2)
+        costs = iter(rng.choice(chosen, 300) * rng.choice([-1, 0, 0.3, 1], 300))
+        points = np.array([*play(tuner, lambda _, costs=costs: next(costs), 150), tuner.best])
+        np.testing.assert_allclose(space.project(points), points, rtol=0, atol=1e-12)
+
+
 def test_an_exception_in_a_measurement_leaves_the_tuner_usable():
     tuner = hn.Tuner(CUBE)
     with pytest.raises(ZeroDivisionError):
@@ -250,6 +262,14 @@ def test_rounded_costs_do_not_stall_it(step):
     assert bowl(-tuner.best) < step / 2
 
 
+def test_a_setting_that_the_system_rounds_does_not_stall_it():
+    tuner = hn.Tuner(CUBE)
+    for shift in np.linspace(0, 0.4, 800):
+        a, b = (np.round(x, 1) + shift for x in tuner.ask())
+        tuner.tell(bowl(a), bowl(b))
+    np.testing.assert_allclose(tuner.best + 0.4, TARGET, atol=0.1)
+
+
 def test_one_lucky_measurement_is_not_the_answer():
     tuner = hn.tune(noisy(bowl, 0.02), CUBE, 300)
     for luck in (-1e3, -1e30):
@@ -261,7 +281,11 @@ def test_one_lucky_measurement_is_not_the_answer():
 
 
 def test_it_measures_the_noise():
-    assert hn.tune(noisy(bowl, 0.1), CUBE, 1500).summary.noise == pytest.approx(0.1, rel=0.35)
+    tuner = hn.tune(noisy(bowl, 0.1), CUBE, 1500)
+    assert tuner.summary.noise == pytest.approx(0.1, rel=0.35)
+    for deviation in (5, 0.001):
+        tuner.run(noisy(bowl, deviation), 300)
+        assert deviation / 2 < tuner.summary.noise < 2 * deviation
 
 
 def test_it_keeps_out_of_a_region_where_measurements_fail():
