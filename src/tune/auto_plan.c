@@ -46,7 +46,7 @@ static double urgency(const hn_axis *axis, double waited, double sweep) {
     if (waited > PATIENCE * sweep) return 1e280 * waited;
     /* An integer's neighbours may cost more to try than they are worth. */
     if (waited * hn_square(axis->width) < sweep * hn_square(axis->grain) &&
-        axis->grain > 1.01 * axis->width) {
+        axis->grain > 1.01 * axis->width && axis->check_width == 0) {
         return -1;
     }
     const hn_bank *optimum = &axis->optimum;

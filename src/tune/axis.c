@@ -156,7 +156,8 @@ static void measure_curvature(hn_axis *axis, hn_common *common, hn_probe one, hn
     double apart = one.center - other.center;
     if (fabs(apart) < one.width / 10) return;
     double measured = (one.slope - other.slope) / apart, miss = measured - axis->curvature;
-    double drifted = 0.18 * axis->residual2 / common->axes;
+    double seen = 2 * (hn_square(one.slope) + hn_square(other.slope));
+    double drifted = 0.18 * fmin(axis->residual2, 4 * seen) / common->axes;
     double variance = (2 * slope_variance(common, one.width) + drifted) / hn_square(apart);
     variance += LIMP * LIMP;
     bool first = axis->visits == 1;
@@ -173,6 +174,10 @@ static void measure_curvature(hn_axis *axis, hn_common *common, hn_probe one, hn
     }
     double gain = first ? 1 : axis->doubt / (axis->doubt + variance);
     axis->curvature += gain * miss;
+    /* It may have been measured against a steep wall, so it is followed until it stops falling. */
+    if (first || (contradicted && miss < 0)) axis->check_width = one.width / 2;
+    if (contradicted) axis->steepness2 = fmin(axis->steepness2, seen);
+    if (contradicted) axis->residual2 = fmin(axis->residual2, seen);
     axis->doubt = gain * variance;
     axis->exposure = hn_square(1 - gain) * axis->exposure + hn_square(gain / (one.width * apart));
     if (!first) return;
@@ -182,13 +187,15 @@ static void measure_curvature(hn_axis *axis, hn_common *common, hn_probe one, hn
 }
 
 /* The move to a reading, cut down to the trust region. That doubles while moves run into it in one
- * direction, and otherwise closes in on them. Noise is let through, to be averaged without bias. */
+ * direction, halves when they bounce across a kink, and otherwise closes in on them. Noise is let through, to be averaged without bias. */
 static double trusted_move(hn_axis *axis, double move, double expected, double leeway) {
     if (axis->visits > 1 && move * move > 16 * expected) axis->reach = fmax(axis->reach, REACH);
     double limit = axis->reach + leeway;
     bool pressing = fabs(move) > limit && move * axis->last_move >= 0;
     double closer = hn_clamp(2 * fabs(move), 0.7 * axis->reach, axis->reach);
     axis->reach = pressing ? fmin(2 * limit, 2.2 * REACH) : fmin(closer, REACH);
+    bool bouncing = fabs(move) > 2 * leeway && fabs(move + axis->last_move) < fabs(move) / 3;
+    if (bouncing) limit = (axis->reach = fmin(axis->reach, fabs(move)) / 2) + leeway;
     axis->last_move = move;
     return hn_clamp(move, -limit, limit);
 }
