@@ -273,6 +273,15 @@ static void watch_ties(hn_axis *axis, bool tied, bool paired, double width) {
     }
 }
 
+/* A clear slope away from a bound overrules all that had piled up beyond it. */
+static void leave_bound(hn_axis *axis, const hn_common *common, hn_probe probe) {
+    bool clear = hn_square(probe.slope) > 9 * slope_variance(common, probe.width);
+    if (fabs(axis->optimum.level) < 1 || probe.slope * axis->optimum.level <= 0 || !clear) return;
+    hn_bank_move(&axis->optimum, probe.center);
+    axis->reach = fmin(axis->reach, REACH);
+    axis->check_at = 0;
+}
+
 void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here, double outside) {
     if (!confirm(axis, common, &probe, here)) return;
     hn_probe first = axis->first;
@@ -291,6 +300,7 @@ void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here
         if (!tied || axis->curvature <= 0) measure_curvature(axis, common, first, probe);
         probe = blend(first, probe, axis->visits == 1 ? 0.75 : 0.5);
     }
+    leave_bound(axis, common, probe);
     conclude(axis, common, probe, 1 + paired, here);
     watch_ties(axis, tied, paired, probe.width);
     bool flat = axis->stiffness <= 2 * LIMP;

@@ -270,6 +270,12 @@ def test_a_setting_that_the_system_rounds_does_not_stall_it():
     np.testing.assert_allclose(tuner.best + 0.4, TARGET, atol=0.1)
 
 
+def test_it_climbs_down_the_steep_walls_of_a_wide_log_scale():
+    space = {"a": (1e-2, 1e6, "log"), "b": (1e-3, 1e4, "log")}
+    tuner = hn.tune(noisy(lambda p: (p["a"] - 3) ** 2 + (p["b"] - 0.5) ** 2, 0.1), space, 200)
+    assert tuner.best == pytest.approx({"a": 3, "b": 0.5}, abs=0.2)
+
+
 def test_one_lucky_measurement_is_not_the_answer():
     tuner = hn.tune(noisy(bowl, 0.02), CUBE, 300)
     for luck in (-1e3, -1e30):
