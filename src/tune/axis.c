@@ -1,22 +1,16 @@
+/* What an axis learns from a probe. */
 #include "tune/axis.h"
 
 #include "tune/space.h"
 
 #define NARROWEST 1e-6
-#define WIDEST 0.4
 /* Ties widen a probe up to here, which sees a setting that is rounded to a tenth of its range. */
 #define BLINDEST 0.1
-/* The two probes of a visit lie this many widths to either side. */
-#define SHIFT 0.72
-/* The trust region at first, and after a surprise. */
-#define REACH 0.35
-/* The least stiffness. Its square is still a number. */
-#define LIMP 1e-120
 /* The curvature is measured again when the visits have doubled, or after this many. */
 #define CHECK_EVERY 200
 
 void hn_axis_start(hn_axis *axis, double at) {
-    *axis = (hn_axis){.width = HN_FIRST_WIDTH, .reach = REACH, .stiffness = LIMP};
+    *axis = (hn_axis){.width = HN_FIRST_WIDTH, .reach = HN_REACH, .stiffness = HN_LIMP};
     hn_bank_start(&axis->optimum, at);
 }
 
@@ -25,35 +19,25 @@ void hn_axis_pass_over(hn_axis *axis, const hn_common *common) {
     axis->visited_at = common->now;
     axis->interval = common->axes;
     axis->doubt = hn_gauge_variance(&common->gauge) / hn_square(hn_square(axis->width));
-    axis->stiffness = sqrt(axis->doubt) / 2 + LIMP;
+    axis->stiffness = sqrt(axis->doubt) / 2 + HN_LIMP;
     axis->blur = 0.2;
 }
 
 void hn_axis_reconsider(hn_axis *axis) {
     if (axis->visits != 1 || axis->steepness2 != 0) return;
     axis->visits = axis->asked_at = 0;
-    axis->width = WIDEST;
+    axis->width = HN_WIDEST;
 }
 
 void hn_axis_unsettle(hn_axis *axis, double variance) {
     double size = sqrt(variance);
     axis->jump += variance;
-    axis->reach = fmax(axis->reach, fmin(2 * REACH, 3 * size));
+    axis->reach = fmax(axis->reach, fmin(2 * HN_REACH, 3 * size));
     axis->width = fmax(axis->width, size / 2);
     if (size < 0.14) return;
     /* So far from the optimum the shape may be another. The first visit hurries back, though. */
     axis->check_at = fmin(axis->check_at, axis->visits + 1);
     axis->check_width = size / 2;
-}
-
-static bool needs_curvature(const hn_axis *axis) {
-    if (axis->visits == 0) return true;
-    bool unsure = axis->doubt > hn_square(0.37 * axis->stiffness);
-    return (unsure || axis->visits >= axis->check_at) && fabs(axis->optimum.level) < 1;
-}
-
-static double typical_curvature(const hn_common *common) {
-    return sqrt(common->curvature_squares / fmax(common->curved, 1));
 }
 
 static double safe_curvature(const hn_axis *axis) {
@@ -67,48 +51,6 @@ static double slope_variance(const hn_common *common, double width) {
 static double optimum_variance(const hn_axis *axis, const hn_common *common) {
     return axis->optimum.variance + axis->jump +
            axis->optimum.drift * (common->now - axis->visited_at);
-}
-
-/* The second probe of a first visit goes where the optimum is likely to be, which costs least. */
-static double step_downhill(const hn_axis *axis, const hn_common *common) {
-    const hn_probe *first = &axis->first;
-    double newton = fabs(first->slope) / (typical_curvature(common) + LIMP);
-    double move = fmax(fmin(newton, REACH * fmin(axis->width / HN_FIRST_WIDTH, 1)),
-                       fmax(first->width, 2 * axis->grain));
-    double downhill = first->center - copysign(move, first->slope), edge = 1 - first->width;
-    bool fits = fabs(hn_clamp(downhill, -edge, edge) - first->center) >= first->width / 2;
-    return fits ? downhill : first->center + copysign(first->width, first->slope);
-}
-
-/* A curvature that barely stood out from the noise may be false, and probes fitted to it are too
- * narrow to tell. So from time to time it gets a test that can. */
-static double checking_width(const hn_axis *axis, const hn_common *common) {
-    bool marginal = hn_square(axis->curvature) < 12 * axis->doubt;
-    if (!marginal || axis->visits < fmax(axis->check_at, 12)) return axis->check_width;
-    double telling = sqrt(2 * common->gauge.noise / axis->stiffness);
-    return fmax(axis->check_width, fmin(telling, WIDEST));
-}
-
-hn_probe hn_axis_plan(const hn_axis *axis, const hn_common *common, double here,
-                      hn_random *random) {
-    if (axis->suspect.width > 0) return axis->suspect;
-    /* Widths vary a little, so that the rounding of costs is not the same error each time. */
-    double dither = 2 * hn_random_uniform(random) - 1;
-    double width = axis->width * (1 + 0.16 * dither), center = here;
-    bool paired = needs_curvature(axis), second = axis->first.width > 0;
-    if (paired) width = fmax(width, checking_width(axis, common));
-    width = second ? axis->first.width : fmin(fmax(width, axis->grain), 1);
-    if (axis->visits == 0) {
-        if (second) center = step_downhill(axis, common);
-        bool again = axis->width > HN_FIRST_WIDTH || axis->asked_at > 0;
-        if (!second && again) center += copysign(width / 2, dither);
-    } else if (paired) {
-        double shift = fmin(fmax(SHIFT * width, axis->grain), 1 - width), edge = 1 - width - shift;
-        center = hn_clamp(here, -edge, edge);
-        center +=
-            copysign(shift, second ? center - axis->first.center : hn_random_uniform(random) - 0.5);
-    }
-    return (hn_probe){.center = hn_clamp(center, width - 1, 1 - width), .width = width};
 }
 
 static double surprise_of(const hn_axis *axis, const hn_common *common, hn_probe probe) {
@@ -139,11 +81,11 @@ static bool borrow_curvature(hn_axis *axis, hn_common *common, double slope) {
     common->sloped++;
     common->slope_squares += slope * slope;
     if (common->curved < 2) return false;
-    double typical = typical_curvature(common), mean = common->curvature_sum / common->curved;
-    axis->reach = hn_clamp(0.57 * fabs(slope) / (typical + LIMP), axis->reach, 2);
+    double typical = hn_typical_curvature(common), mean = common->curvature_sum / common->curved;
+    axis->reach = hn_clamp(0.57 * fabs(slope) / (typical + HN_LIMP), axis->reach, 2);
     double spread =
         fmax(typical * typical - mean * mean, 0) + typical * typical / common->curved / 3;
-    double error = spread / (fmax(typical * typical, slope * slope) + LIMP * LIMP);
+    double error = spread / (fmax(typical * typical, slope * slope) + HN_LIMP * HN_LIMP);
     double waiting = (common->axes - common->sloped + 1) * common->slope_squares / common->sloped;
     if (1.5 * common->axes * slope * slope * error >= waiting) return false;
     axis->curvature = typical;
@@ -159,7 +101,7 @@ static void measure_curvature(hn_axis *axis, hn_common *common, hn_probe one, hn
     double seen = 2 * (hn_square(one.slope) + hn_square(other.slope));
     double drifted = 0.18 * fmin(axis->residual2, 4 * seen) / common->axes;
     double variance = (2 * slope_variance(common, one.width) + drifted) / hn_square(apart);
-    variance += LIMP * LIMP;
+    variance += HN_LIMP * HN_LIMP;
     bool first = axis->visits == 1;
     double conflict = first ? 0 : miss * miss / (axis->doubt + variance);
     bool contradicted = conflict > 7;
@@ -169,7 +111,7 @@ static void measure_curvature(hn_axis *axis, hn_common *common, hn_probe one, hn
     /* A false curvature would narrow the probes until they could not correct it. So one that noise
      * might just explain is put to a wider test first. */
     if (contradicted && conflict < 20 && common->gauge.noise > 0) {
-        axis->check_width = fmin(1.5 * one.width, WIDEST);
+        axis->check_width = fmin(1.5 * one.width, HN_WIDEST);
         return;
     }
     double gain = first ? 1 : axis->doubt / (axis->doubt + variance);
@@ -187,13 +129,14 @@ static void measure_curvature(hn_axis *axis, hn_common *common, hn_probe one, hn
 }
 
 /* The move to a reading, cut down to the trust region. That doubles while moves run into it in one
- * direction, halves when they bounce across a kink, and otherwise closes in on them. Noise is let through, to be averaged without bias. */
+ * direction, halves when they bounce across a kink, and otherwise closes in on them. Noise is let
+ * through, to be averaged without bias. */
 static double trusted_move(hn_axis *axis, double move, double expected, double leeway) {
-    if (axis->visits > 1 && move * move > 16 * expected) axis->reach = fmax(axis->reach, REACH);
+    if (axis->visits > 1 && move * move > 16 * expected) axis->reach = fmax(axis->reach, HN_REACH);
     double limit = axis->reach + leeway;
     bool pressing = fabs(move) > limit && move * axis->last_move >= 0;
     double closer = hn_clamp(2 * fabs(move), 0.7 * axis->reach, axis->reach);
-    axis->reach = pressing ? fmin(2 * limit, 2.2 * REACH) : fmin(closer, REACH);
+    axis->reach = pressing ? fmin(2 * limit, 2.2 * HN_REACH) : fmin(closer, HN_REACH);
     bool bouncing = fabs(move) > 2 * leeway && fabs(move + axis->last_move) < fabs(move) / 3;
     if (bouncing) limit = (axis->reach = fmin(axis->reach, fabs(move)) / 2) + leeway;
     axis->last_move = move;
@@ -204,14 +147,25 @@ static double trusted_move(hn_axis *axis, double move, double expected, double l
 static double best_width(const hn_axis *axis, const hn_common *common, double outside) {
     double speed = axis->interval * axis->optimum.gain;
     double signal2 = fmax(axis->steepness2 - 2 * slope_variance(common, axis->width), 0);
-    double stiffness = fmax(safe_curvature(axis), sqrt(signal2)) + LIMP;
+    double stiffness = fmax(safe_curvature(axis), sqrt(signal2)) + HN_LIMP;
     /* Coupled axes mend each other's errors, so the noise let in counts for less among many. */
     double lasting = speed / (1 + speed / 8);
     double against_noise = 0.6 * sqrt(lasting * hn_gauge_variance(&common->gauge)) / stiffness;
     double against_kinks = 0.011 * speed * (axis->residual2 / stiffness / stiffness);
     double square = fmax(against_noise, against_kinks);
     double beyond = fmax(fabs(axis->optimum.level) - 1, outside);
-    return hn_clamp(square / (sqrt(square) + 2 * beyond + LIMP), NARROWEST, WIDEST);
+    return hn_clamp(square / (sqrt(square) + 2 * beyond + HN_LIMP), NARROWEST, HN_WIDEST);
+}
+
+/* An integer's probes cannot close in on a kink, so its curvature may be missed. But between two
+ * clear slopes of opposite sign, there is at least this much. */
+static void bracket(hn_axis *axis, const hn_common *common, hn_probe probe) {
+    hn_probe last = axis->last;
+    double apart = probe.center - last.center, gentler = fmin(fabs(probe.slope), fabs(last.slope));
+    axis->last = probe;
+    if (axis->grain < 1e-4 || fabs(apart) < axis->grain || probe.slope * last.slope >= 0) return;
+    if (gentler * gentler <= 9 * slope_variance(common, probe.width)) return;
+    axis->curvature = fmax(axis->curvature, (probe.slope - last.slope) / apart);
 }
 
 /* Ends a visit, whose `count` probes `probe` sums up. */
@@ -228,7 +182,7 @@ static void conclude(hn_axis *axis, hn_common *common, hn_probe probe, double co
     /* Where the cost is flat or concave, a Newton step would leave the space. */
     axis->steepness2 += rate * (hn_square(probe.slope - curvature * offset) - axis->steepness2);
     double stiffness = axis->stiffness =
-        fmax(safe_curvature(axis), 1.1 * sqrt(axis->steepness2)) + LIMP;
+        fmax(safe_curvature(axis), 1.1 * sqrt(axis->steepness2)) + HN_LIMP;
     double move = probe.center - probe.slope / stiffness - predicted,
            per2 = 1 / hn_square(stiffness);
     axis->residual2 += rate * (hn_square(stiffness * move) - axis->residual2);
@@ -245,7 +199,7 @@ static void conclude(hn_axis *axis, hn_common *common, hn_probe probe, double co
                           .trusted = predicted + trusted_move(axis, move, expected, leeway),
                           .variance = axis->blur,
                           .leftover = first ? 0.02 : 0, /* the noise is still barely known */
-                          .judges = fabs(predicted) < 1 && stiffness > 2 * LIMP};
+                          .judges = fabs(predicted) < 1 && stiffness > 2 * HN_LIMP};
     hn_bank_read(&axis->optimum, common->weights, &reading);
     axis->jump = 0;
     axis->doubt += hn_square(0.005 * stiffness);
@@ -278,7 +232,7 @@ static void leave_bound(hn_axis *axis, const hn_common *common, hn_probe probe) 
     bool clear = hn_square(probe.slope) > 9 * slope_variance(common, probe.width);
     if (fabs(axis->optimum.level) < 1 || probe.slope * axis->optimum.level <= 0 || !clear) return;
     hn_bank_move(&axis->optimum, probe.center);
-    axis->reach = fmin(axis->reach, REACH);
+    axis->reach = fmin(axis->reach, HN_REACH);
     axis->check_at = 0;
 }
 
@@ -286,7 +240,7 @@ void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here
     if (!confirm(axis, common, &probe, here)) return;
     hn_probe first = axis->first;
     bool paired = first.width > 0;
-    if (!paired && needs_curvature(axis) &&
+    if (!paired && hn_axis_needs_curvature(axis) &&
         !(axis->visits == 0 && borrow_curvature(axis, common, probe.slope))) {
         axis->first = probe;
         return;
@@ -301,9 +255,10 @@ void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here
         probe = blend(first, probe, axis->visits == 1 ? 0.75 : 0.5);
     }
     leave_bound(axis, common, probe);
+    bracket(axis, common, probe);
     conclude(axis, common, probe, 1 + paired, here);
     watch_ties(axis, tied, paired, probe.width);
-    bool flat = axis->stiffness <= 2 * LIMP;
+    bool flat = axis->stiffness <= 2 * HN_LIMP;
     axis->width =
         flat ? fmin(2 * axis->width, 0.9) : fmax(best_width(axis, common, outside), axis->blind);
 }

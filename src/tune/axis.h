@@ -11,7 +11,14 @@
 #include "tune/bank.h"
 #include "tune/gauge.h"
 
+#include <math.h>
+
 #define HN_FIRST_WIDTH 0.2
+#define HN_WIDEST 0.4
+/* The trust region at first, and after a surprise. */
+#define HN_REACH 0.35
+/* The least stiffness. Its square is still a number. */
+#define HN_LIMP 1e-120
 
 /* These hold doubles only, so that they are saved as arrays. */
 typedef struct {
@@ -32,6 +39,7 @@ typedef struct {
     double steepness2, residual2; /* mean squares: of the slope, and of its surprise */
     double blur;                  /* the variance of the last reading */
     double reach, last_move;      /* the trust region, and the move that last tested it */
+    hn_probe last;                /* sums up the last visit */
     hn_probe first, suspect;      /* of a visit that is under way */
 } hn_axis;
 
@@ -56,6 +64,13 @@ static inline double hn_axis_target(const hn_axis *axis, const hn_common *common
 static inline bool hn_axis_is_mid_visit(const hn_axis *axis) {
     return axis->first.width > 0 || axis->suspect.width > 0;
 }
+
+static inline double hn_typical_curvature(const hn_common *common) {
+    return sqrt(common->curvature_squares / fmax(common->curved, 1));
+}
+
+/* Whether the coming visit takes two probes. */
+bool hn_axis_needs_curvature(const hn_axis *axis);
 
 /* The next probe, for a tuner that stands at `here`. */
 hn_probe hn_axis_plan(const hn_axis *axis, const hn_common *common, double here, hn_random *random);
