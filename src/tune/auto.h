@@ -1,8 +1,8 @@
 /* The default tuner, for noisy and drifting costs. It keeps META's symmetric probe of one axis, but
  * measures the noise and the curvature rather than assuming them. No theorem covers it.
  *
- * auto.c learns from trials, auto_plan.c chooses them, axis.c and axis_plan.c follow one axis with the filters of
- * bank.c, and gauge.c watches the measurements. */
+ * auto.c learns from trials, auto_plan.c chooses them, axis.c and axis_plan.c follow one axis with
+ * the filters of bank.c, and gauge.c watches the measurements. */
 #ifndef HN_TUNE_AUTO_H
 #define HN_TUNE_AUTO_H
 
