@@ -20,6 +20,15 @@ def check_shape(smoothing: Smoothing, name: str, shape: Sequence[int]) -> None:
         )
 
 
+def check_target(scores: Sequence[int], target: Sequence[int]) -> None:
+    """Broadcasting would take a batch's class numbers for one decision."""
+    if tuple(target) != tuple(scores):
+        raise ValueError(
+            f"target has the shape {tuple(target)}, but must hold a decision for each row of the "
+            f"scores, whose shape is {tuple(scores)}"
+        )
+
+
 def over_rows(
     function: Callable[..., Any], keys: NDArray[np.uint64], scores: Array, *vectors: Array
 ) -> Array:

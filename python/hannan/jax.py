@@ -15,7 +15,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.typing import ArrayLike
 
-from hannan._batches import check_shape, over_rows
+from hannan._batches import check_shape, check_target, over_rows
 from hannan._smoothing import Smoothing
 
 __all__ = ["FenchelYoungLoss", "Layer"]
@@ -118,5 +118,9 @@ class FenchelYoungLoss:
     ) -> jax.Array:
         scores, target = jnp.asarray(scores), jnp.asarray(target)
         check_shape(self.layer.smoothing, "target", target.shape)
-        unmasked = jnp.where(jnp.isneginf(scores) & (target == 0), 0, scores)
-        return self.layer.value(scores, key) - (unmasked * target).sum(axis=-1)
+        check_target(scores.shape, target.shape)
+        # The two terms nearly cancel, so they are kept in the widest type that is enabled.
+        exact = scores.astype(jnp.promote_types(scores.dtype, jnp.zeros(()).dtype))
+        unmasked = jnp.where(jnp.isneginf(exact) & (target == 0), 0, exact)
+        losses = self.layer.value(exact, key) - (unmasked * target).sum(axis=-1)
+        return losses.astype(jnp.result_type(scores, float))

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hannan._batches import check_shape, over_rows
+from hannan._batches import check_shape, check_target, over_rows
 from hannan._record import Array
 from hannan._smoothing import Smoothing
 
@@ -185,8 +185,13 @@ class FenchelYoungLoss(torch.nn.Module):
 
     def forward(self, scores: Tensor, target: Tensor, key: int | None = None) -> Tensor:
         check_shape(self.layer.smoothing, "target", target.shape)
-        unmasked = scores.masked_fill(scores.isneginf() & (target == 0), 0)
-        losses = self.layer.value(scores, key) - (unmasked * target).sum(-1)
+        check_target(scores.shape, target.shape)
+        # The two terms nearly cancel, so they are kept in double precision.
+        exact = scores.to("cpu", torch.promote_types(scores.dtype, torch.float64))
+        target = target.cpu()
+        unmasked = exact.masked_fill(exact.isneginf() & (target == 0), 0)
+        losses = self.layer.value(exact, key) - (unmasked * target).sum(-1)
+        losses = losses.to(scores.device, torch.result_type(scores, 1.0))
         if self.reduction == "none":
             return losses
         return losses.mean() if self.reduction == "mean" else losses.sum()

@@ -64,3 +64,13 @@ def test_bad_input():
         Layer(SOFTMAX)(np.zeros((4, 2)))
     with pytest.raises(ValueError, match="target has the shape"):
         FenchelYoungLoss(SOFTMAX)(np.zeros((3, 4)), np.zeros((3, 1)))
+
+
+def test_class_numbers_are_not_taken_for_one_target():
+    with pytest.raises(ValueError, match="a decision for each row"):
+        FenchelYoungLoss(SOFTMAX)(np.zeros((4, 4)), np.arange(4))
+
+
+def test_the_loss_keeps_its_digits_under_large_scores():
+    loss = FenchelYoungLoss(SOFTMAX)(np.full(4, 4096, np.float16), np.eye(4)[0])
+    assert_allclose(loss, np.log(4), rtol=1e-3)

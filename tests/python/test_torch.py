@@ -91,3 +91,14 @@ def test_the_example_learns_edge_costs(root):
     found = runpy.run_path(str(root / "examples/learn_edge_costs.py"))
     assert found["before"] < 0.5 < 0.9 < found["after"]
     assert_allclose((found["prices"] / found["prices"][0]).detach(), [1, 3, 0.5], rtol=0.1)
+
+
+def test_class_numbers_are_not_taken_for_one_target():
+    with pytest.raises(ValueError, match="a decision for each row"):
+        FenchelYoungLoss(SOFTMAX)(torch.zeros(4, 4), torch.arange(4))
+
+
+def test_the_loss_keeps_its_digits_under_large_scores():
+    loss = FenchelYoungLoss(SOFTMAX)(torch.full((4,), 1e8), torch.eye(4)[0])
+    assert loss.dtype == torch.float32
+    assert_allclose(loss, np.log(4), rtol=1e-6)
