@@ -19,8 +19,9 @@ static hn_status differentiate(hn_smoothing *smoothing, double *point, const dou
     const hn_set *set = smoothing->set;
     size_t n = set->dim;
     double *behind = smoothing->scratch[2], length = hn_norm(vector, n);
-    double size = fmax(hn_norm(point, n), set->radius);
-    double step = length > 0 && size > 0 ? 1e-6 * size / length : 1;
+    /* Large enough to outlast rounding, but always small beside the set. */
+    double size = fmin(fmax(1e-10 * hn_norm(point, n), 1e-6 * set->radius), 1e-3 * set->radius);
+    double step = length > 0 && size > 0 ? size / length : 1;
     hn_kernel->blend(point, 1, point, step, vector, n);
     HN_TRY(set->type->project(set, point, out, smoothing->work, error));
     hn_kernel->blend(point, 1, point, -2 * step, vector, n);

@@ -154,6 +154,11 @@ static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *
         size = linear[i] > -INFINITY ? fmax(size, fabs(linear[i])) : size;
     /* An eta so small that scores / eta could overflow already acts as zero. */
     double eta = fmax(job->eta, size * 1e-150);
+    if (eta > job->eta && size > 1e150) {
+        return HN_FAIL(error, HN_BAD_VALUE,
+                       "a score of size %g is out of scale with an eta of %g%s", size, job->eta,
+                       smoothing->set->type->masks ? ": rule it out with -inf" : "");
+    }
     for (size_t i = 0; i < n; i++) linear[i] /= -eta;
     HN_TRY(solve_afresh(c, linear, error));
     const double *best = c->minimizer.point;

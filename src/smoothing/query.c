@@ -1,4 +1,5 @@
 /* Answers a query, one checked row at a time. */
+#include "base/field.h"
 #include "base/parallel.h"
 #include "smoothing/smoothing.h"
 
@@ -45,6 +46,46 @@ hn_status hn_hessian_by_columns(hn_smoothing *smoothing, const hn_job *job, doub
     return HN_OK;
 }
 
+static hn_status answer(hn_smoothing *smoothing, const hn_job *job, double *hessian,
+                        hn_error *error) {
+    if (job->value || job->gradient || job->hvp) {
+        HN_TRY(smoothing->type->evaluate(smoothing, job, error));
+    }
+    if (!hessian) return HN_OK;
+    bool direct = smoothing->type->hessian && !(job->hessian_error && smoothing->options.samples);
+    return (direct ? smoothing->type->hessian : hn_hessian_by_columns)(smoothing, job, hessian,
+                                                                       error);
+}
+
+static void clear_masked(const double *scores, size_t n, double *x) {
+    for (size_t i = 0; x && i < n; i++) x[i] = scores[i] == -INFINITY ? 0 : x[i];
+}
+
+static void clear_masked_matrix(const double *scores, size_t n, double *matrix) {
+    for (size_t i = 0; matrix && i < n; i++) {
+        if (scores[i] == -INFINITY) memset(matrix + i * n, 0, n * sizeof *matrix);
+        clear_masked(scores, n, matrix + i * n);
+    }
+}
+
+/* Every derivative along a masked score is 0, where sampling would give noise. */
+static hn_status answer_masked(hn_smoothing *smoothing, const hn_job *job, double *hessian,
+                               hn_error *error) {
+    size_t n = smoothing->set->dim;
+    hn_job kept = *job;
+    if (job->vector) {
+        double *vector = memcpy(smoothing->scratch[2], job->vector, n * sizeof *vector);
+        clear_masked(job->scores, n, vector);
+        kept.vector = vector;
+    }
+    HN_TRY(answer(smoothing, &kept, hessian, error));
+    double *vectors[] = {job->gradient, job->gradient_error, job->hvp, job->hvp_error};
+    for (size_t i = 0; i < HN_LENGTH(vectors); i++) clear_masked(job->scores, n, vectors[i]);
+    clear_masked_matrix(job->scores, n, hessian);
+    clear_masked_matrix(job->scores, n, job->hessian_error);
+    return HN_OK;
+}
+
 static hn_status answer_row(hn_smoothing *smoothing, const hn_query *query, size_t row,
                             hn_error *error) {
     size_t n = smoothing->set->dim;
@@ -65,14 +106,10 @@ static hn_status answer_row(hn_smoothing *smoothing, const hn_query *query, size
     if (job.value_error) *job.value_error = 0;
     if (job.gradient_error) memset(job.gradient_error, 0, n * sizeof(double));
     if (job.hvp_error) memset(job.hvp_error, 0, n * sizeof(double));
-    if (job.value || job.gradient || job.hvp) {
-        HN_TRY(smoothing->type->evaluate(smoothing, &job, error));
-    }
-    if (!query->hessian) return HN_OK;
+    double *hessian = row_of(query->hessian, row, n * n);
     if (job.hessian_error) memset(job.hessian_error, 0, n * n * sizeof(double));
-    bool direct = smoothing->type->hessian && !(job.hessian_error && smoothing->options.samples);
-    return (direct ? smoothing->type->hessian
-                   : hn_hessian_by_columns)(smoothing, &job, query->hessian + row * n * n, error);
+    bool masked = smoothing->options.samples && hn_kernel->find(job.scores, n, -INFINITY) < n;
+    return (masked ? answer_masked : answer)(smoothing, &job, hessian, error);
 }
 
 hn_status hn_smoothing_evaluate(hn_smoothing *smoothing, const hn_query *query, hn_error *error) {

@@ -56,7 +56,7 @@ struct hn_smoothing {
     hn_constants constants;
     void *own;
     void *work;         /* the set's */
-    double *scratch[3]; /* of dim entries each, for the type */
+    double *scratch[3]; /* of dim entries each; a sampling `evaluate` leaves the last alone */
     double *unit;       /* for the default Hessian */
 };
 

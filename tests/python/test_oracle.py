@@ -95,3 +95,10 @@ def test_a_diameter_that_is_too_small_gives_no_false_bound():
     with pytest.raises(ValueError, match=r"diameter is 0.1, but two .* 1.41421 apart"):
         hn.Learner(hn.Oracle(3, hn.Simplex(3).argmax, diameter=0.1))
     hn.Learner(hn.Oracle(3, hn.Simplex(3).argmax, diameter=1.41))
+
+
+@pytest.mark.parametrize("far", [-1e9, -1e30])
+def test_a_far_score_leaves_the_projections_slope(far):
+    simplex = hn.Simplex(3)
+    smoothing = hn.Smoothing(hn.Oracle(3, simplex.argmax, simplex.project), "euclidean")
+    assert np.allclose(smoothing.hvp([1, 0.5, far], [1, 0, 0]), [0.5, -0.5, 0])

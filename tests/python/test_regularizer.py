@@ -246,3 +246,9 @@ def test_what_cannot_work_is_refused():
     for own, words in [(None, "needs the regularizer"), (SQUARE, "another regularizer")]:
         with pytest.raises(ValueError, match=words):
             hn.Learner.__new__(hn.Learner).__setstate__({**state, "own": own})
+
+
+def test_a_score_out_of_all_scale_does_not_flatten_the_rest():
+    smoothing = hn.Smoothing(hn.Simplex(3), hn.Regularizer(entropy, entropy_slope, modulus=1))
+    with pytest.raises(ValueError, match="rule it out with -inf"):
+        smoothing.gradient([1, 0.5, np.finfo(float).min])

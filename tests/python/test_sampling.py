@@ -85,3 +85,21 @@ def test_one_sample_is_a_vertex_with_no_standard_error():
 def test_huge_ties_share_the_l1_ball():
     smoothing = hn.Smoothing(hn.L1Ball(3), samples=4000)
     assert np.allclose(smoothing.gradient([1e17, -1e17, 0]), [0.5, -0.5, 0], atol=0.03)
+
+
+@pytest.mark.parametrize(
+    "smoothing",
+    [
+        hn.Smoothing(hn.TopK(3, 1)),
+        hn.Smoothing(hn.TopK(3, 1), "uniform"),
+        hn.Estimator(hn.Simplex(3), source="values"),
+    ],
+)
+def test_nothing_depends_on_a_masked_score(smoothing):
+    scores = [1, 0.5, -np.inf]
+    assert smoothing.gradient(scores)[2] == 0
+    assert (smoothing.hvp(scores, [1, 0, 1e6]) == smoothing.hvp(scores, [1, 0, 0])).all()
+    hessian = smoothing.hessian(scores)
+    assert hessian[0, 0] > 0
+    assert not hessian[2].any()
+    assert not hessian[:, 2].any()
