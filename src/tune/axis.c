@@ -48,6 +48,10 @@ static double slope_variance(const hn_common *common, double width) {
     return hn_gauge_variance(&common->gauge) / (2 * width * width);
 }
 
+static bool is_clear(const hn_common *common, hn_probe probe) {
+    return hn_square(probe.slope) > 9 * slope_variance(common, probe.width);
+}
+
 static double optimum_variance(const hn_axis *axis, const hn_common *common) {
     return axis->optimum.variance + axis->jump +
            axis->optimum.drift * (common->now - axis->visited_at);
@@ -161,10 +165,10 @@ static double best_width(const hn_axis *axis, const hn_common *common, double ou
  * clear slopes of opposite sign, there is at least this much. */
 static void bracket(hn_axis *axis, const hn_common *common, hn_probe probe) {
     hn_probe last = axis->last;
-    double apart = probe.center - last.center, gentler = fmin(fabs(probe.slope), fabs(last.slope));
+    double apart = probe.center - last.center;
     axis->last = probe;
     if (axis->grain < 1e-4 || fabs(apart) < axis->grain || probe.slope * last.slope >= 0) return;
-    if (gentler * gentler <= 9 * slope_variance(common, probe.width)) return;
+    if (!is_clear(common, probe) || !is_clear(common, last)) return;
     axis->curvature = fmax(axis->curvature, (probe.slope - last.slope) / apart);
 }
 
@@ -229,8 +233,8 @@ static void watch_ties(hn_axis *axis, bool tied, bool paired, double width) {
 
 /* A clear slope away from a bound overrules all that had piled up beyond it. */
 static void leave_bound(hn_axis *axis, const hn_common *common, hn_probe probe) {
-    bool clear = hn_square(probe.slope) > 9 * slope_variance(common, probe.width);
-    if (fabs(axis->optimum.level) < 1 || probe.slope * axis->optimum.level <= 0 || !clear) return;
+    double level = axis->optimum.level;
+    if (fabs(level) < 1 || probe.slope * level <= 0 || !is_clear(common, probe)) return;
     hn_bank_move(&axis->optimum, probe.center);
     axis->reach = fmin(axis->reach, HN_REACH);
     axis->check_at = 0;
