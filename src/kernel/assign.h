@@ -74,17 +74,19 @@ INLINE bool place_row(market m, size_t start, uint32_t *columns) {
     return true;
 }
 
-static bool assign(const double *scores, size_t rows, size_t cols, uint32_t *columns,
+static bool assign(const double *scores, size_t placed, size_t rows, size_t cols, uint32_t *columns,
                    double *work) {
     size_t room = (cols + HN_BLOCK - 1) / HN_BLOCK * HN_BLOCK;
     uint32_t *indices = (uint32_t *)(work + 5 * room);
     market m = {
         scores,          cols,    work,          work + room, work + 2 * room, work + 3 * room,
         work + 4 * room, indices, indices + room};
-    memset(work, 0, 4 * room * sizeof *work);
-    memset(m.owner, 0xff, cols * sizeof *m.owner);
-    memset(columns, 0xff, rows * sizeof *columns);
-    for (size_t row = 0; row < rows; row++) {
+    if (placed == 0) {
+        memset(work, 0, 4 * room * sizeof *work);
+        memset(m.owner, 0xff, cols * sizeof *m.owner);
+    }
+    for (size_t row = placed; row < rows; row++) {
+        columns[row] = UNPLACED;
         if (!place_row(m, row, columns)) return false;
     }
     return true;

@@ -120,8 +120,10 @@ typedef struct {
     unsigned (*top_few)(const hn_draws *draws, size_t n, size_t k, uint32_t *chosen);
 
     /* assign.h: each row's column in the best assignment, for rows <= cols. False if there is none.
-     * `work` has 6 * (cols + HN_BLOCK) entries. */
-    bool (*assign)(const double *scores, size_t rows, size_t cols, uint32_t *columns, double *work);
+     * `work` has 6 * (cols + HN_BLOCK) entries, and holds the answer for the first `placed` rows.
+     */
+    bool (*assign)(const double *scores, size_t placed, size_t rows, size_t cols, uint32_t *columns,
+                   double *work);
 
     /* routes.h: on a graph whose arcs all lead to higher nodes, and whose target is last, each
      * lane's best score to the target and the arc that starts it, at [node * HN_BLOCK + lane]. */

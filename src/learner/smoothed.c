@@ -226,6 +226,11 @@ static hn_status measure_width(smoothed *s, hn_error *error) {
     job.eta = -1;
     job.value = &behind;
     HN_TRY(s->smoothing->type->evaluate(s->smoothing, &job, error));
+    if (ahead + behind < -1e-6 * (fabs(ahead) + fabs(behind))) {
+        return HN_FAIL(error, HN_BAD_VALUE,
+                       "argmax gives points of low score, but must maximise: negate the scores "
+                       "for a solver that minimises");
+    }
     s->schedule.width = fmax((ahead + behind) / 2, 0);
     return HN_OK;
 }

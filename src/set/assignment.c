@@ -26,8 +26,11 @@ static size_t coordinate(const assignment *a, size_t one, size_t other) {
 /* `scores` has a row for each of the few. Writes the coordinates of the best pairs. */
 static hn_status solve(const assignment *a, const double *scores, uint32_t *pairs, double *work,
                        hn_error *error) {
-    HN_TRY(hn_poll_if_large(&a->base, error));
-    if (!hn_kernel->assign(scores, a->few, a->many, pairs, work)) {
+    enum { ROWS_PER_POLL = 32 };
+    for (size_t placed = 0; placed < a->few; placed += ROWS_PER_POLL) {
+        HN_TRY(hn_poll_if_large(&a->base, error));
+        size_t rows = a->few - placed < ROWS_PER_POLL ? a->few : placed + ROWS_PER_POLL;
+        if (hn_kernel->assign(scores, placed, rows, a->many, pairs, work)) continue;
         if (hn_kernel->find(scores, a->base.dim, -INFINITY) == a->base.dim) {
             return HN_FAIL(error, HN_BAD_VALUE, "the scores are too large to add up");
         }

@@ -130,6 +130,9 @@ static void a_large_set_is_interrupted_between_draws(void **state) {
         polls_left = 4;
         hn_watch(run_out);
         assert_int_equal(hn_smoothing_evaluate(smoothing, &query, NULL), HN_INTERRUPTED);
+        polls_left = 1; /* the assignment, within one solve */
+        static double point[SIDE * SIDE];
+        if (i == 0) assert_int_equal(hn_set_argmax(sets[i], scores, point, NULL), HN_INTERRUPTED);
         hn_watch(NULL);
         assert_ok(hn_smoothing_evaluate(smoothing, &query, &last_error));
         hn_smoothing_free(smoothing);

@@ -102,3 +102,9 @@ def test_a_far_score_leaves_the_projections_slope(far):
     simplex = hn.Simplex(3)
     smoothing = hn.Smoothing(hn.Oracle(3, simplex.argmax, simplex.project), "euclidean")
     assert np.allclose(smoothing.hvp([1, 0.5, far], [1, 0, 0]), [0.5, -0.5, 0])
+
+
+def test_a_solver_that_minimises_is_refused():
+    with pytest.raises(ValueError, match="must maximise"):
+        hn.Learner(hn.Oracle(3, lambda scores: np.eye(3)[scores.argmin()]))
+    assert list(hn.Learner(hn.Oracle(2, lambda scores: [3, -7])).predict()) == [3, -7]
