@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-from numpy import ndarray
+import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _core
@@ -15,6 +15,8 @@ from hannan._portfolio import History
 from hannan._record import Array, Record, describe
 from hannan._regularizer import Regularizer, split_method
 from hannan._sets import DecisionSet, handle_of
+
+_UNLABELLED = (np.ndarray, list)
 
 
 class Learner(LearnerView):
@@ -93,7 +95,7 @@ class Learner(LearnerView):
 
     def update(self, cost: ArrayLike | Mapping[Any, float]) -> None:
         """Charge the decision for `cost`, and learn from it. An error changes nothing."""
-        if self._history is None and (type(cost) is ndarray or type(cost) is list):
+        if self._history is None and isinstance(cost, _UNLABELLED):
             _core.learner_update(self._handle, cost)
             return
         values, names, _ = arrange(cost, self._names)
@@ -120,7 +122,7 @@ class Learner(LearnerView):
         else:
             decisions = self._history.run(values)
         self._names = names
-        return decisions if order is None else decisions[:, order.argsort()]
+        return decisions if order is None else decisions[:, np.argsort(order)]
 
     @property
     def ledger(self) -> Ledger:
