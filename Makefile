@@ -9,6 +9,7 @@ PREFIX ?= /usr/local
 PYTHON ?= python3
 VENV ?= build/venv
 FUZZ_SECONDS ?= 600
+ONLY ?= smoothing sampling sets learner portfolio combine tune native commands reports threads
 
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 NEED = @scripts/install-packages
@@ -38,15 +39,13 @@ deb: all
 	$(NEED) deb
 	cd build && cpack -G DEB
 
-%/venv/bin/python:
+build/venv/ready: tests/requirements.txt
+build/bench/venv/ready: bench/requirements.txt
+build/portfolio/venv/ready: bench/requirements-portfolio.txt
+build/venv/ready build/bench/venv/ready build/portfolio/venv/ready:
 	$(NEED) build python
-	$(PYTHON) -m venv $*/venv
-
-build/venv/ready: tests/requirements.txt | build/venv/bin/python
-	build/venv/bin/pip install --quiet --no-compile -r $< && touch $@
-
-build/bench/venv/ready: bench/requirements.txt | build/bench/venv/bin/python
-	build/bench/venv/bin/pip install --quiet -r $< && touch $@
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --no-compile -r $^ && touch $@
 
 # A VENV of your own is used as it is.
 READY = $(if $(filter build/%,$(VENV)),$(VENV)/ready)
@@ -111,10 +110,11 @@ fuzz:
 	    build/fuzz/$$target -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/fuzz/ \
 	        build/fuzz/$$target.corpus tests/fixtures examples || exit 1; done
 
-bench: VENV = build/bench/venv
-bench: build/bench/venv/ready
-	@$(MAKE) python VENV=$(VENV) >/dev/null
-	$(VENV)/bin/python bench/run.py $(ONLY)
+bench: build/bench/venv/ready build/portfolio/venv/ready
+	@$(MAKE) python VENV=build/bench/venv >/dev/null
+	@for name in $(ONLY); do \
+	    case $$name in portfolio*) venv=portfolio ;; *) venv=bench ;; esac; \
+	    build/$$venv/venv/bin/python bench/run.py $$name || exit 1; done
 
 clean:
 	rm -rf build python/hannan/*.so

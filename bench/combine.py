@@ -27,11 +27,16 @@ class Column(base.Regressor):
         return x[self.index]
 
 
-def race(rule: str, n: int, target: float, whole: bool = True) -> Race:
-    rng = np.random.default_rng(0)
-    rows, few = 200_000 // n, 10_000 // n
+def generated(n: int) -> tuple[np.ndarray, np.ndarray]:
+    rng, rows = np.random.default_rng(0), 200_000 // n
     y = rng.normal(size=rows)
     x = (y + rng.normal(size=rows))[:, None] + rng.normal(size=(rows, n)) * np.linspace(1, 2, n)
+    return x, y
+
+
+def race(rule: str, n: int, target: float, whole: bool = True) -> Race:
+    x, y = generated(n)
+    rows, few = len(y), 10_000 // n
     rounds = list(zip(x[:few], y[:few].tolist(), strict=True))
     dicts = [(dict(enumerate(row.tolist())), outcome) for row, outcome in rounds]
 

@@ -34,6 +34,10 @@ class Race:
     peer_units: int | None = None  # the same for a peer, if it is given less to do
 
 
+def random_scores(*shape: int) -> np.ndarray:
+    return np.random.default_rng(shape).standard_normal(shape)
+
+
 def one_turn(contender: Contender) -> float:
     calls = 1
     while True:

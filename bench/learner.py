@@ -45,8 +45,12 @@ def play(learner, costs):
     return learner.predict()
 
 
+def random_costs(n):
+    return np.random.default_rng(n).random((200, n))
+
+
 def by_round(name, options, peer, n, target):
-    costs = list(np.random.default_rng(n).random((200, n)))
+    costs = list(random_costs(n))
     return Race(
         f"One {name} round, N = {n:,}",
         lambda: play(hn.Learner(hn.Simplex(n), name, **options), costs),

@@ -33,5 +33,5 @@ def races():
                     {"without a report": run},
                     target=0.75,
                     tolerance=None,
-                    interface="command",
+                    interface="Command",
                 )

@@ -1,4 +1,4 @@
-"""Usage: python bench/run.py [NAME[:WORDS]...]. Prints a table for each bench/NAME.py."""
+"""Usage: python bench/run.py NAME[:WORDS]... Prints a table for each bench/NAME.py."""
 
 import importlib
 import os
@@ -17,8 +17,7 @@ def main() -> None:
     sys.path.insert(1, str(HERE.parent / "python"))
     from harness import report
 
-    every = sorted(p.stem for p in HERE.glob("*.py") if "\ndef races(" in p.read_text())
-    for choice in sys.argv[1:] or every:
+    for choice in sys.argv[1:]:
         name, _, words = choice.partition(":")
         os.sched_setaffinity(0, cores if name == "threads" else {max(cores)})
         module = importlib.import_module(name)

@@ -6,7 +6,7 @@ import optax
 import torch
 
 import hannan as hn
-from harness import Race
+from harness import Race, random_scores
 
 SAMPLES = 1000
 torch.set_num_threads(1)
@@ -14,7 +14,7 @@ torch.set_num_threads(1)
 
 def argmax(n):
     rng = np.random.Generator(np.random.SFC64(n))  # NumPy's fastest generator
-    scores, vector = rng.standard_normal((2, n))
+    scores, vector = random_scores(n), rng.standard_normal(n)
     smooth = hn.Smoothing(hn.Simplex(n), samples=SAMPLES, threads=1)
     tensor = torch.from_numpy(scores)
 

@@ -10,13 +10,9 @@ import winning
 from scipy import special
 
 import hannan as hn
-from harness import Race
+from harness import Race, random_scores
 
 torch.set_num_threads(1)
-
-
-def random_scores(*shape):
-    return np.random.default_rng(shape).standard_normal(shape)
 
 
 def jitted(function, *arguments):

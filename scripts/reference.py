@@ -99,9 +99,8 @@ def members_of(cls):
 
 def python_page():
     page = PYTHON_PAGE
-    for name in hannan.__all__:
-        thing = getattr(hannan, name)
-        if not callable(thing):
+    for name, thing in sorted(vars(hannan).items()):
+        if name.startswith("_") or not callable(thing):
             continue
         constructed = inspect.isfunction(thing) or inspect.isfunction(thing.__init__)
         call = f"{call_of(name, thing)}\n\n" if constructed and name != "DecisionSet" else ""

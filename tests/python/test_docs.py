@@ -73,3 +73,11 @@ def test_links_lead_somewhere(page):
 def test_the_reference_pages_are_current():
     for name, content in runpy.run_path(ROOT / "scripts/reference.py")["pages"]().items():
         assert (ROOT / "docs" / name).read_text() == content, "run `make reference`"
+
+
+def test_the_stated_limits_are_those_of_the_headers():
+    headers = "".join(path.read_text() for path in ROOT.glob("include/hannan/*.h"))
+    defined = dict(re.findall(r"#define (HN_MAX_\w+) (\S+)", headers))
+    stated = re.findall(r"\| (\S+) \| `(HN_MAX_\w+)` \|", (ROOT / "docs/limits.md").read_text())
+    assert len(stated) > 10
+    assert all(float(limit.replace(",", "")) == float(defined[name]) for limit, name in stated)
