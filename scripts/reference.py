@@ -72,7 +72,7 @@ def c_page():
     rows = []
     for header in sorted((ROOT / "include/hannan").glob("*.h")):
         text = header.read_text()
-        opening = " ".join(text[2 : text.index("*/")].replace("\n *", "").split())
+        opening = " ".join(text[2 : text.index("*/")].split("\n *\n")[0].replace("\n *", "").split())
         about = re.split(r"(?<!et al)\. (?=[A-Z])", opening)[0].rstrip(".")
         functions = re.findall(r"^HN_API [^(]*?(hn_\w+)\(", text, re.M)
         link = f"[{header.name}](../include/hannan/{header.name})"
@@ -83,7 +83,7 @@ def c_page():
 
 def call_of(name, function):
     signature = inspect.signature(function)
-    kept = [p for p in signature.parameters.values() if p.name not in ("self", "cls")]
+    kept = [p for p in signature.parameters.values() if not re.fullmatch("self|cls|_.*", p.name)]
     bare = [parameter.replace(annotation=parameter.empty) for parameter in kept]
     return f"{name}{inspect.Signature(bare)}"
 
