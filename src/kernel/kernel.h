@@ -103,7 +103,7 @@ typedef struct {
 
     /* noise.h: `count` standard variates, from the stream's first 2^32 counters after `drawn`. */
     void (*noise)(hn_law law, hn_random stream, float *noise, size_t count);
-    /* The index of each lane's highest perturbed score. */
+    /* The index of each lane's highest perturbed score. The top score should be near 0. */
     void (*leaders)(const hn_draws *draws, size_t n, uint32_t leaders[HN_BLOCK]);
     /* Replaces a block's noise by the slope of the law's negative log density there. */
     void (*density_slopes)(hn_law law, float *noise, size_t n);

@@ -75,19 +75,6 @@ INLINE floats centred_uniform(words bits) {
 /* Takes the sign from the lowest bit, which neither uniform uses. */
 INLINE floats either_sign(floats x, words bits) { return (floats)((words)x ^ (bits << 31)); }
 
-/* Box and Muller's pair, with an angle in half of the circle and a sign for the other half. */
-INLINE void gaussian_pair(words for_radius, words for_angle, floats *first, floats *second) {
-    /* sqrt(2) sin(pi t) / t and sqrt(2) cos(pi t), interpolated in t^2 for |t| <= 1/2. */
-    static const float sine[] = {4.44288292F, -7.30824568F, 3.60635403F, -0.846110414F,
-                                 0.109822044F};
-    static const float cosine[] = {1.4142135F, -6.97885091F, 5.73945958F, -1.88355282F,
-                                   0.310677863F};
-    floats radius = either_sign(floats_sqrt(minus_log(fine_uniform(for_radius))), for_radius);
-    floats t = centred_uniform(for_angle), square = t * t;
-    *first = radius * polynomial(square, cosine, 5);
-    *second = radius * t * polynomial(square, sine, 5);
-}
-
 INLINE floats variate(hn_law law, words bits) {
     switch (law) {
     case HN_GUMBEL: return minus_log(minus_log(centred_uniform(bits) + 0.5F));
@@ -101,57 +88,83 @@ INLINE floats variate(hn_law law, words bits) {
     }
 }
 
-static void noise(hn_law law, hn_random stream, float *out, size_t count) {
-    /* Bits first and variates after, a cacheful at a time: two short loops overlap far better than
-     * one long chain. */
-    enum { GROUP_SIZE = 4 * COUNTERS, CACHEFUL = 32 * GROUP_SIZE };
-    for (size_t start = 0; start < count; start += CACHEFUL) {
-        size_t end = start + CACHEFUL < count ? start + CACHEFUL : count;
-        for (size_t group = start; group < end; group += GROUP_SIZE) {
-            for (size_t lane = 0; lane < COUNTERS; lane += FLOATS) {
-                words bits[4];
-                philox_lanes(stream, (uint32_t)(group / 4 + lane), bits);
-                UNROLLED for (size_t w = 0; w < 4; w++) {
-                    memcpy(out + group + w * COUNTERS + lane, &bits[w], sizeof(words));
-                }
-            }
-        }
-        for (size_t pair = start; pair < end; pair += 2 * (size_t)COUNTERS) {
-            UNROLLED for (size_t lane = 0; lane < COUNTERS; lane += FLOATS) {
-                float *first = out + pair + lane, *second = first + COUNTERS;
-                words a, b;
-                floats x, y;
-                memcpy(&a, first, sizeof a);
-                memcpy(&b, second, sizeof b);
-                if (law == HN_GAUSSIAN) {
-                    gaussian_pair(a, b, &x, &y);
-                } else {
-                    x = variate(law, a);
-                    y = variate(law, b);
-                }
-                memcpy(first, &x, sizeof x);
-                memcpy(second, &y, sizeof y);
+enum { GROUP_SIZE = 4 * COUNTERS, CACHEFUL = 32 * GROUP_SIZE };
+
+INLINE words load_words(const float *p) {
+    words bits;
+    memcpy(&bits, p, sizeof bits);
+    return bits;
+}
+
+INLINE void store_floats(float *p, floats x) { memcpy(p, &x, sizeof x); }
+
+/* These work in place, on whole groups. Short loops overlap far better than one long chain. */
+
+INLINE void fill_bits(hn_random stream, float *out, size_t start, size_t end) {
+    for (size_t group = start; group < end; group += GROUP_SIZE) {
+        for (size_t lane = 0; lane < COUNTERS; lane += FLOATS) {
+            words bits[4];
+            philox_lanes(stream, (uint32_t)(group / 4 + lane), bits);
+            UNROLLED for (size_t w = 0; w < 4; w++) {
+                store_floats(out + group + w * COUNTERS + lane, (floats)bits[w]);
             }
         }
     }
 }
 
-static void leaders(const hn_draws *draws, size_t n, uint32_t out[HN_BLOCK]) {
-    block best, leader = {0};
-    UNROLLED for (size_t part = 0; part < PARTS; part++) best.part[part] = vsplat(-INFINITY);
-    vec index = {0};
-    for (size_t i = 0; i < n; i++, index += 1) {
-        UNROLLED for (size_t part = 0; part < PARTS; part++) {
-            vec score = vperturbed(draws, i, part);
-            /* Indices only grow, so the latest improvement is also the largest. */
-            vec improved = (vec)((mask)index & (score > best.part[part]));
-            leader.part[part] = vmax(leader.part[part], improved);
-            best.part[part] = vmax(score, best.part[part]);
+/* Box and Muller's pairs, with an angle in half of the circle and a sign for the other half. */
+INLINE void make_gaussian(float *out, size_t count) {
+    /* sqrt(2) sin(pi t) / t and sqrt(2) cos(pi t), interpolated in t^2 for |t| <= 1/2. */
+    static const float sine[] = {4.44288292F, -7.30824568F, 3.60635403F, -0.846110414F,
+                                 0.109822044F};
+    static const float cosine[] = {1.4142135F, -6.97885091F, 5.73945958F, -1.88355282F,
+                                   0.310677863F};
+    for (float *pair = out; pair < out + count; pair += GROUP_SIZE / 2) {
+        UNROLLED for (size_t lane = 0; lane < COUNTERS; lane += FLOATS) {
+            float *first = pair + lane;
+            words bits = load_words(first);
+            store_floats(first, either_sign(minus_log(fine_uniform(bits)), bits));
         }
     }
-    double indices[HN_BLOCK];
-    block_store(indices, leader);
-    for (size_t lane = 0; lane < HN_BLOCK; lane++) out[lane] = (uint32_t)indices[lane];
+    for (float *pair = out; pair < out + count; pair += GROUP_SIZE / 2) {
+        UNROLLED for (size_t lane = 0; lane < COUNTERS; lane += FLOATS) {
+            float *first = pair + lane;
+            words signed_square = load_words(first), sign = signed_square & 0x80000000;
+            floats radius = (floats)((words)floats_sqrt((floats)(signed_square ^ sign)) ^ sign);
+            floats t = centred_uniform(load_words(first + COUNTERS)), square = t * t;
+            store_floats(first, radius * polynomial(square, cosine, 5));
+            store_floats(first + COUNTERS, radius * t * polynomial(square, sine, 5));
+        }
+    }
+}
+
+static void noise(hn_law law, hn_random stream, float *out, size_t count) {
+    for (size_t start = 0; start < count; start += CACHEFUL) {
+        size_t end = start + CACHEFUL < count ? start + CACHEFUL : count;
+        fill_bits(stream, out, start, end);
+        if (law == HN_GAUSSIAN) make_gaussian(out + start, end - start);
+        for (size_t i = start; law != HN_GAUSSIAN && i < end; i += FLOATS) {
+            store_floats(out + i, variate(law, load_words(out + i)));
+        }
+    }
+}
+
+/* Each perturbed score carries its index in its last bits, so that one maximum finds both. At most
+ * 27 bits go, which leaves more than the noise has. A masked score becomes NaN, and loses. */
+static void leaders(const hn_draws *draws, size_t n, uint32_t out[HN_BLOCK]) {
+    const uint64_t index_bits = UINT64_MAX >> __builtin_clzll(n);
+    block best;
+    UNROLLED for (size_t part = 0; part < PARTS; part++) best.part[part] = vsplat(-INFINITY);
+    wide index = {0};
+    _Pragma("GCC unroll 2") for (size_t i = 0; i < n; i++, index += 1) {
+        UNROLLED for (size_t part = 0; part < PARTS; part++) {
+            wide tagged = ((wide)vperturbed(draws, i, part) & ~index_bits) | index;
+            best.part[part] = vmax((vec)tagged, best.part[part]);
+        }
+    }
+    UNROLLED for (size_t lane = 0; lane < HN_BLOCK; lane++) {
+        out[lane] = (uint32_t)(((wide)best.part[lane / LANES])[lane % LANES] & index_bits);
+    }
 }
 
 /* The derivative of minus the log density, for Gumbel, logistic and Laplace noise. */
@@ -174,13 +187,17 @@ static void density_slopes(hn_law law, float *variates, size_t n) {
 
 static void lane_dots(const float *variates, const double *vector, size_t n,
                       double dots[HN_BLOCK]) {
-    block sums = {0};
-    for (size_t i = 0; i < n; i++) {
+    block sums = {0}, others = {0}; /* in turn, so that neither waits for the other */
+    _Pragma("GCC unroll 2") for (size_t i = 0; i < n; i++) {
+        block added;
         UNROLLED for (size_t part = 0; part < PARTS; part++) {
             vec u = vwiden(variates + i * HN_BLOCK + part * LANES);
-            sums.part[part] = vfma(u, vsplat(vector[i]), sums.part[part]);
+            added.part[part] = vfma(u, vsplat(vector[i]), sums.part[part]);
         }
+        sums = others;
+        others = added;
     }
+    UNROLLED for (size_t part = 0; part < PARTS; part++) sums.part[part] += others.part[part];
     block_store(dots, sums);
 }
 

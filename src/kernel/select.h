@@ -43,7 +43,7 @@ static double kth_largest(const double *x, size_t n, size_t k, double *work) {
     for (uint64_t state = 0; n > PIVOT_SAMPLE; x = work) {
         double pivot = choose_pivot(x, n, k, &state);
         if (count_above(x, n, pivot) >= k) {
-            n = keep_above(x, n, 0, 1, pivot, work);
+            n = keep_above(x, n, 0, 1, pivot, work).count;
             continue;
         }
         size_t below = 0;
@@ -69,7 +69,7 @@ INLINE vec capped(vec height) { return vmin(vmax(height, vsplat(0)), vsplat(1));
 static void capped_threshold(const double *x, size_t n, size_t k, double kth, double *weights,
                              double *work) {
     double low = -1, high = 0, tau = low;
-    size_t alive = keep_above(x, n, kth, 1, low, work);
+    size_t alive = keep_above(x, n, kth, 1, low, work).count;
     for (;;) {
         block total = {0}, sloped = {0};
         EACH_VECTOR(alive, {
@@ -84,7 +84,7 @@ static void capped_threshold(const double *x, size_t n, size_t k, double kth, do
         double next = tau + excess / block_sum(sloped);
         if (next != tau && !(next > low && next < high)) next = (low + high) / 2;
         if (next == low || next == high) break;
-        if (excess > 0) alive = keep_above(work, alive, 0, 1, low, work);
+        if (excess > 0) alive = keep_above(work, alive, 0, 1, low, work).count;
         tau = next;
     }
     EACH_VECTOR(n, vwrite(weights + i, count, capped(vread(x + i, count, 0) - kth - tau)););

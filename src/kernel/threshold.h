@@ -4,43 +4,40 @@
 
 #include "kernel/vec.h"
 
-/* Writes each (x - top) * scale that is above `floor` to `kept`, which may be x. */
-INLINE size_t keep_above(const double *x, size_t n, double top, double scale, double floor,
-                         double *kept) {
+typedef struct {
+    size_t count;
+    double heights, squares; /* above tau */
+} survivors;
+
+/* Writes each (x - top) * scale that is above tau to `kept`, which may be x. */
+INLINE survivors keep_above(const double *x, size_t n, double top, double scale, double tau,
+                            double *kept) {
+    block heights = {0}, squares = {0};
     size_t found = 0;
     EACH_VECTOR(n, {
-        vec v = (vread(x + i, count, -INFINITY) - top) * scale;
-        unsigned above = vbits(v > floor);
-        vstore(kept + found, vpack(v, above));
+        vec z = (vread(x + i, count, -INFINITY) - top) * scale, height = vmax(z - tau, vsplat(0));
+        unsigned above = vbits(z > tau);
+        vstore(kept + found, vpack(z, above));
         found += (size_t)__builtin_popcount(above);
-    });
-    return found;
-}
-
-/* Newton's step towards the tau at which the p-norm of max(z - tau, 0) is 1. That norm is convex,
- * so the steps rise to the root, and an entry that falls below tau stays there. */
-INLINE double threshold_step(const double *z, size_t n, double tau, int power) {
-    block heights = {0}, squares = {0};
-    EACH_VECTOR(n, {
-        vec height = vread(z + i, count, tau) - tau;
         block_add(&heights, height);
         block_push(&squares, height, height);
     });
-    if (power == 1) return (block_sum(heights) - 1) / (double)n;
-    double total = block_sum(squares);
-    return (total - sqrt(total)) / block_sum(heights);
+    return (survivors){found, block_sum(heights), block_sum(squares)};
 }
 
+/* Newton's method finds the tau at which the p-norm of max(z - tau, 0) is 1. That norm is convex,
+ * so the steps rise to the root, and an entry that falls below tau stays there. */
 static double threshold(const double *x, size_t n, double top, double scale, int power,
                         double *weights, double *work) {
     double tau = -1; /* the top entry alone has weight 1 here */
-    size_t alive = keep_above(x, n, top, scale, tau, work);
-    for (;;) {
-        double step = threshold_step(work, alive, tau, power);
+    survivors alive = {keep_above(x, n, top, scale, tau, work).count}; /* often only a few */
+    double step;
+    do {
+        alive = keep_above(work, alive.count, 0, 1, tau, work);
+        step = power == 1 ? (alive.heights - 1) / (double)alive.count
+                                 : (alive.squares - sqrt(alive.squares)) / alive.heights;
         tau += step;
-        if (!(step > -1e-14 * tau)) break;
-        alive = keep_above(work, alive, 0, 1, tau, work);
-    }
+        } while (step > -1e-14 * tau);
     if (weights) {
         EACH_VECTOR(n, {
             vec height = vmax((vread(x + i, count, 0) - top) * scale - tau, vsplat(0));
@@ -48,7 +45,7 @@ static double threshold(const double *x, size_t n, double top, double scale, int
         });
     }
     block moment = {0};
-    EACH_VECTOR(alive, {
+    EACH_VECTOR(alive.count, {
         vec height = vread(work + i, count, tau) - tau;
         block_push(&moment, height, power == 1 ? height : height * height);
     });
