@@ -58,4 +58,6 @@ def races():
 
     small = ROOT / "examples/forecasts.csv"
     peers = {"Python importing NumPy": running(sys.executable, "-c", "import numpy")}
-    yield Race("`combine` on 365 rows", running(PROGRAM, "combine", small), peers, 2, None, "Command")
+    yield Race(
+        "`combine` on 365 rows", running(PROGRAM, "combine", small), peers, 2, None, "Command"
+    )

@@ -60,7 +60,9 @@ def races():
     for n, target in ((10, 8), (10_000, 2)):
         race = learner.by_round("entropy", {"eta": learner.ETA}, learner.Entropy, n, target)
         costs, rounds = learner.random_costs(n), race.units
-        yield from_c(race, rounds, "learn", "entropy", n, rounds, costs, learner.ETA, 0.0, np.empty(n))
+        yield from_c(
+            race, rounds, "learn", "entropy", n, rounds, costs, learner.ETA, 0.0, np.empty(n)
+        )
     for rule, n, target in (("mlpol", 10, 100), ("auto", 10, 3), ("auto", 1000, 5)):
         x, y = combine.generated(n)
         race = combine.race(rule, n, target)

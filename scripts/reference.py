@@ -12,8 +12,8 @@ ROOT = Path(__file__).parent.parent
 C_PAGE = """\
 # C reference
 
-Include `<hannan/hannan.h>`, from C or C++. Link with `pkg-config --cflags --libs hannan`, or in CMake
-with `find_package(hannan)` and `hannan::hannan` or `hannan::static`.
+Include `<hannan/hannan.h>`, from C or C++. Link with `pkg-config --cflags --libs hannan`, or in
+CMake with `find_package(hannan)` and `hannan::hannan` or `hannan::static`.
 
 ```c
 #include <hannan/hannan.h>
@@ -54,9 +54,9 @@ PYTHON_PAGE = """\
 
 `import hannan as hn`. Wherever an array is expected, lists, any real dtype, strided arrays, and
 pandas and Polars frames are accepted. Bad values raise `ValueError`, and bad types `TypeError`.
-Every stateful object pickles. Long calls release the GIL and answer Ctrl-C, and threads that share an
-object take turns. `hannan.torch` and `hannan.jax` are in [Layers](layers.md), and `hannan.dask` is in
-[Combining forecasts](combine.md).
+Every stateful object pickles. Long calls release the GIL and answer Ctrl-C, and threads that share
+an object take turns. `hannan.torch` and `hannan.jax` are in [Layers](layers.md), and `hannan.dask`
+is in [Combining forecasts](combine.md).
 """
 
 COMMAND_PAGE = """\
@@ -72,7 +72,9 @@ def c_page():
     rows = []
     for header in sorted((ROOT / "include/hannan").glob("*.h")):
         text = header.read_text()
-        opening = " ".join(text[2 : text.index("*/")].split("\n *\n")[0].replace("\n *", "").split())
+        opening = " ".join(
+            text[2 : text.index("*/")].split("\n *\n")[0].replace("\n *", "").split()
+        )
         about = re.split(r"(?<!et al)\. (?=[A-Z])", opening)[0].rstrip(".")
         functions = re.findall(r"^HN_API [^(]*?(hn_\w+)\(", text, re.M)
         link = f"[{header.name}](../include/hannan/{header.name})"
@@ -126,12 +128,16 @@ def command_page(helps):
 
 def man_page(helps):
     def escaped(text):
-        return re.sub(r"^(?=[.'])", r"\\&", text.replace("\\", r"\e").replace("-", r"\-"), flags=re.M)
+        return re.sub(
+            r"^(?=[.'])", r"\\&", text.replace("\\", r"\e").replace("-", r"\-"), flags=re.M
+        )
 
     about = COMMAND_PAGE.split("\n\n")[1].replace("`", "")
     page = f'.TH HANNAN 1 "" "hannan {hannan.__version__}"\n.SH NAME\n'
     page += "hannan \\- repeated decisions that approach the best fixed choice in hindsight\n"
-    page += f".SH SYNOPSIS\n.B hannan\n{'|'.join(helps)} [options]\n.SH DESCRIPTION\n{escaped(about)}"
+    page += (
+        f".SH SYNOPSIS\n.B hannan\n{'|'.join(helps)} [options]\n.SH DESCRIPTION\n{escaped(about)}"
+    )
     for name, text in helps.items():
         page += f".SH HANNAN {name.upper()}\n.nf\n{escaped(text)}.fi\n"
     return page + (

@@ -35,9 +35,9 @@ static double threshold(const double *x, size_t n, double top, double scale, int
     do {
         alive = keep_above(work, alive.count, 0, 1, tau, work);
         step = power == 1 ? (alive.heights - 1) / (double)alive.count
-                                 : (alive.squares - sqrt(alive.squares)) / alive.heights;
+                          : (alive.squares - sqrt(alive.squares)) / alive.heights;
         tau += step;
-        } while (step > -1e-14 * tau);
+    } while (step > -1e-14 * tau);
     if (weights) {
         EACH_VECTOR(n, {
             vec height = vmax((vread(x + i, count, 0) - top) * scale - tau, vsplat(0));
