@@ -35,6 +35,7 @@ typedef struct {
     void *context;
     size_t count;
     atomic_size_t next_task, next_worker;
+    atomic_bool interrupted;
     pthread_mutex_t failure_lock;
     size_t failed_task;
     hn_error failure;
@@ -46,6 +47,7 @@ static void work(crew *c, size_t worker) {
         hn_status status = hn_poll(&error);
         if (status == HN_OK) status = c->task(c->context, task, worker, &error);
         if (status == HN_OK) continue;
+        if (status == HN_INTERRUPTED) c->interrupted = true;
         atomic_store(&c->next_task, c->count);
         pthread_mutex_lock(&c->failure_lock);
         if (task < c->failed_task) {
@@ -57,8 +59,14 @@ static void work(crew *c, size_t worker) {
     }
 }
 
+/* Only the caller has its own watcher. Through this one, long tasks on the others stop with it. */
+static _Thread_local const crew *joined;
+static bool caller_interrupted(void) { return joined->interrupted; }
+
 static void *join_crew(void *argument) {
     crew *c = argument;
+    joined = c;
+    hn_watch(caller_interrupted);
     work(c, atomic_fetch_add(&c->next_worker, 1));
     return NULL;
 }

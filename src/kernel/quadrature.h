@@ -9,7 +9,6 @@
 enum {
     ROWS_PER_BIN = HN_ROWS_PER_UNIT / HN_BINS_PER_UNIT,
     GROUP = 4,    /* nodes, or bins, worked on together */
-    BATCH = 256,  /* scores placed at a time */
     COPIES = 4,   /* of the moments, so that a crowded bin does not make every addition wait */
     CROWD = 2048, /* from this many scores on, the copies are worth clearing */
 };
@@ -22,13 +21,13 @@ typedef struct {
 } integral;
 
 typedef struct {
-    int64_t bin[BATCH];
-    double u[BATCH], u2[BATCH], u4[BATCH];
+    int64_t bin[HN_BATCH];
+    double u[HN_BATCH], u2[HN_BATCH], u4[HN_BATCH];
 } places;
 
 /* Scores too low to matter, and only they, go to the bin after the last. */
 INLINE size_t place_scores(const hn_quadrature *job, size_t start, places *out) {
-    size_t n = job->n - start < BATCH ? job->n - start : BATCH;
+    size_t n = job->n - start < HN_BATCH ? job->n - start : HN_BATCH;
     const double *scores = job->scores + start, top = job->top;
     const double scale = job->scale * HN_BINS_PER_UNIT, beyond = job->bins;
     EACH_VECTOR(n, {
@@ -64,7 +63,7 @@ INLINE void gather_moments(const hn_quadrature *job, const double *sizes,
     size_t copies = job->n < CROWD ? 1 : COPIES, used = (size_t)job->bins + 1;
     for (size_t c = 0; c < copies; c++) memset(moments[c], 0, used * sizeof(hn_polynomial));
     places placed;
-    for (size_t start = 0; start < job->n; start += BATCH) {
+    for (size_t start = 0; start < job->n; start += HN_BATCH) {
         size_t n = place_scores(job, start, &placed);
         for (size_t i = 0; i < n; i++) {
             hn_polynomial *sums = &moments[i & (copies - 1)][placed.bin[i]];
@@ -169,7 +168,7 @@ static void spread_weights(const hn_quadrature *job, integral *in) {
     weight[job->bins] = (hn_polynomial){0};
     double share = 1 / block_sum(masses);
     places placed;
-    for (size_t start = 0; start < job->n; start += BATCH) {
+    for (size_t start = 0; start < job->n; start += HN_BATCH) {
         size_t n = place_scores(job, start, &placed);
         double *out = job->weights + start;
         EACH_VECTOR(n, vwrite(out + i, count, share * evaluate(weight, &placed, i)););
@@ -198,7 +197,7 @@ static void spread_hvp(const hn_quadrature *job, integral *in) {
     own[job->bins] = others[job->bins] = (hn_polynomial){0};
     double scale = job->scale * job->stride / HN_ROWS_PER_UNIT;
     places placed;
-    for (size_t start = 0; start < job->n; start += BATCH) {
+    for (size_t start = 0; start < job->n; start += HN_BATCH) {
         size_t n = place_scores(job, start, &placed);
         EACH_VECTOR(n, {
             vec pull = vread(job->vector + start + i, count, 0) * evaluate(own, &placed, i);
@@ -213,12 +212,12 @@ static void spread_hessian(const hn_quadrature *job, integral *in) {
     hn_polynomial *entry = in->moments[1];
     entry[job->bins] = (hn_polynomial){0};
     places rows, placed;
-    for (size_t row = 0; row < job->n; row++) {
-        if (row % BATCH == 0) place_scores(job, row, &rows);
+    size_t end = job->hessian_start + place_scores(job, job->hessian_start, &rows);
+    for (size_t row = job->hessian_start; row < end; row++) {
         hn_polynomial powers = {0};
-        add_powers(&powers, &rows, row % BATCH, scale);
-        ptrdiff_t at = job->first_row + rows.bin[row % BATCH] * ROWS_PER_BIN;
-        bool counts = rows.bin[row % BATCH] < job->bins;
+        add_powers(&powers, &rows, row % HN_BATCH, scale);
+        ptrdiff_t at = job->first_row + rows.bin[row % HN_BATCH] * ROWS_PER_BIN;
+        bool counts = rows.bin[row % HN_BATCH] < job->bins;
         for (int node = 0; node < in->node_count; node++, at -= job->stride) {
             bool near = counts && at <= job->first_row;
             factor[node] =
@@ -228,7 +227,7 @@ static void spread_hessian(const hn_quadrature *job, integral *in) {
             block_store(entry[in->bin[b]].term, sum_over_nodes(job, in, factor, in->bin[b]));
         }
         double *out = job->hessian + row * job->n;
-        for (size_t start = 0; start < job->n; start += BATCH) {
+        for (size_t start = 0; start < job->n; start += HN_BATCH) {
             size_t n = place_scores(job, start, &placed);
             EACH_VECTOR(n, vwrite(out + start + i, count, evaluate(entry, &placed, i)););
         }

@@ -12,6 +12,7 @@ enum {
     HN_TOP_ROW = 19 * HN_ROWS_PER_UNIT, /* above any first row */
     HN_TABLE_ROWS = HN_TOP_ROW + 48,    /* a group of nodes may reach past the top */
     HN_MAX_BINS = 14 * HN_BINS_PER_UNIT,
+    HN_BATCH = 256, /* scores placed in bins at a time */
     HN_MAX_NODES = HN_TOP_ROW,
 };
 
@@ -30,7 +31,8 @@ struct hn_quadrature {
     int bins;          /* scores further below the top get no weight */
     double *weights;   /* optional */
     double *hvp;       /* optional; needs `vector` */
-    double *hessian;   /* optional */
+    double *hessian;   /* optional: gets its rows from hessian_start, HN_BATCH of them at most */
+    size_t hessian_start;
 };
 
 #endif

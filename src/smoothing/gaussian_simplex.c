@@ -89,7 +89,10 @@ static hn_status evaluate(hn_smoothing *smoothing, const hn_job *job, hn_error *
 static hn_status hessian(hn_smoothing *smoothing, const hn_job *job, double *out, hn_error *error) {
     hn_quadrature quadrature = plan(job->scores, smoothing->set->dim, job->top, job->eta);
     quadrature.hessian = out;
-    hn_kernel->quadrature(&quadrature);
+    for (; quadrature.hessian_start < quadrature.n; quadrature.hessian_start += HN_BATCH) {
+        HN_TRY(hn_poll(error));
+        hn_kernel->quadrature(&quadrature);
+    }
     return HN_OK;
 }
 

@@ -25,7 +25,6 @@ typedef struct {
     /* The wave in progress. */
     const hn_job *job;
     uint64_t first, samples;
-    atomic_bool interrupted;
 } crew;
 
 static void visit_crew(void *self, hn_visitor *v) {
@@ -82,23 +81,11 @@ static hn_status start(hn_smoothing *smoothing, hn_error *error) {
     return hn_allocate(visit_crew, c, error);
 }
 
-/* A chunk of a large set is long, so the other threads watch for the caller's being interrupted. */
-static _Thread_local const crew *joined;
-
-static bool caller_interrupted(void) { return joined->interrupted; }
-
 static hn_status tally_chunk(void *context, size_t chunk, size_t worker, hn_error *error) {
     crew *c = context;
     uint64_t first = c->first + chunk * c->chunk_size;
-    if (worker > 0) {
-        joined = c;
-        hn_watch(caller_interrupted);
-    }
-    hn_status status =
-        hn_sampler_tally(&c->samplers[worker], c->job, c->seed, first,
-                         least(c->chunk_size, c->samples - first), &c->chunks[chunk], error);
-    if (status == HN_INTERRUPTED) c->interrupted = true;
-    return status;
+    return hn_sampler_tally(&c->samplers[worker], c->job, c->seed, first,
+                            least(c->chunk_size, c->samples - first), &c->chunks[chunk], error);
 }
 
 static void merge(hn_tally *total, hn_tally *chunk, size_t dim) {
@@ -123,7 +110,6 @@ static hn_status tally(crew *c, const hn_job *job, uint64_t samples, hn_error *e
     c->job = job;
     c->samples = samples;
     c->total.count = 0;
-    atomic_store_explicit(&c->interrupted, false, memory_order_relaxed);
     for (c->first = 0; c->first < samples; c->first += c->wave * c->chunk_size) {
         size_t chunks = least(c->wave, (samples - c->first + c->chunk_size - 1) / c->chunk_size);
         HN_TRY(hn_parallel_for(chunks, c->threads, tally_chunk, c, error));

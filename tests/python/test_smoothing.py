@@ -90,6 +90,12 @@ def test_gaussian_weights_are_right_for_any_crowd(n):
         assert found.gradient.min() >= 0
 
 
+def test_a_large_gaussian_hessian_agrees_with_its_products():
+    scores, vector = 3 * np.random.default_rng(0).standard_normal((2, 700))
+    smooth = hn.Smoothing(hn.Simplex(700), eta=0.9)
+    assert_allclose(smooth.hessian(scores) @ vector, smooth.hvp(scores, vector), atol=1e-10)
+
+
 @every_exact
 def test_derivatives_agree_with_finite_differences(space, method):
     rng, smooth, h = np.random.default_rng(1), hn.Smoothing(space, method, eta=0.7), 1e-4
