@@ -49,6 +49,7 @@ hn_forecaster_summary hn_combiners_forecaster(const hn_combiner *const *combiner
     }
     own = mean(own, rounds);
     combined = mean(combined, rounds);
+    rounds = fmin(fmax(rounds, 0), 0x1p63); /* a forged state may hold any number */
     return (hn_forecaster_summary){(uint64_t)rounds, own, combined, gain(combined, own)};
 }
 

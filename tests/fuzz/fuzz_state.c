@@ -64,6 +64,19 @@ static void load_models(const hn_set *set, const void *data, size_t size) {
     hn_combiner_free(combiner);
 }
 
+static void load_tuner(const void *data, size_t size) {
+    hn_tuner *tuner;
+    if (hn_tuner_load(&tuner, NULL, data, size, NULL) != HN_OK) return;
+    double a[WIDTH], b[WIDTH];
+    uint64_t trial;
+    for (size_t i = 0; i < 8 && hn_tuner_dim(tuner) <= WIDTH; i++) {
+        if (hn_tuner_ask(tuner, &trial, a, b, NULL) != HN_OK) break;
+        hn_tuner_tell(tuner, trial, a[0], b[0], NULL, NULL);
+        hn_tuner_best(tuner, a, NULL);
+    }
+    hn_tuner_free(tuner);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (asks_much(data, size, "samplesu") || asks_much(data, size, "delayu")) return -1;
     unsigned char *mended = size >= LEAST_SIZE ? malloc(size) : NULL;
@@ -76,6 +89,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         load_series(HN_LEARNERS, set, mended, size);
         load_series(HN_COMBINERS, set, mended, size);
         load_models(set, mended, size);
+        load_tuner(mended, size);
     }
     hn_set_free(set);
     free(mended);
