@@ -22,6 +22,10 @@ add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math
                     -Wno-missing-field-initializers $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
                     $<$<BOOL:${HANNAN_TESTS}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # GCC clears a small struct with `rep stos`, whose start-up is a tenth of a small round.
+  add_compile_options(-mmemset-strategy=vector_loop:256:noalign,libcall:-1:noalign)
+endif()
 if(HANNAN_SANITIZE)
   add_compile_options(-g -fsanitize=${HANNAN_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${HANNAN_SANITIZE})

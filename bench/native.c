@@ -45,7 +45,8 @@ hn_status learn(const char *method, size_t n, size_t rounds, const double *costs
 hn_status combine(const char *rule, size_t n, size_t rounds, const double *forecasts,
                   const double *outcomes, double *out) {
     hn_combiner *combiner;
-    hn_status status = hn_combiner_new(&combiner, n, NULL, &(hn_combiner_options){.rule = rule}, NULL);
+    hn_status status =
+        hn_combiner_new(&combiner, n, NULL, &(hn_combiner_options){.rule = rule}, NULL);
     for (size_t t = 0; t < rounds && status == HN_OK; t++) {
         status = hn_combiner_update(combiner, forecasts + t * n, outcomes[t], out, NULL, NULL);
     }

@@ -22,8 +22,12 @@ def races():
 
         return prepare
 
-    yield on_threads("10,000 samples of top 5 of 1,000", sampled(hn.TopK(1000, 5), rng.random(1000)))
-    yield on_threads("10,000 samples of a 10 x 10 assignment", sampled(hn.Assignment(10), rng.random(100)))
+    yield on_threads(
+        "10,000 samples of top 5 of 1,000", sampled(hn.TopK(1000, 5), rng.random(1000))
+    )
+    yield on_threads(
+        "10,000 samples of a 10 x 10 assignment", sampled(hn.Assignment(10), rng.random(100))
+    )
 
     frame = pd.DataFrame(rng.random((200_000, 11)), columns=["y", *"abcdefghij"])
     frame["unique_id"], frame["ds"] = np.divmod(frame.index, 1000)

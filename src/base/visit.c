@@ -29,7 +29,8 @@ void hn_visit_require(hn_visitor *v, const char *name, bool valid) {
 }
 
 /* The next field's payload, or NULL if it is not the field expected. */
-static const unsigned char *load_field(hn_visitor *v, const char *name, unsigned char type, uint64_t *size) {
+static const unsigned char *load_field(hn_visitor *v, const char *name, unsigned char type,
+                                       uint64_t *size) {
     if (v->status != HN_OK) return NULL;
     const unsigned char *at = v->bytes.data + v->at;
     size_t length = strlen(name), header = length + 2 + sizeof *size, left = v->bytes.size - v->at;
@@ -43,14 +44,16 @@ static const unsigned char *load_field(hn_visitor *v, const char *name, unsigned
     return at + header;
 }
 
-static const unsigned char *load_words(hn_visitor *v, const char *name, unsigned char type, size_t count) {
+static const unsigned char *load_words(hn_visitor *v, const char *name, unsigned char type,
+                                       size_t count) {
     uint64_t size = 0;
     const unsigned char *payload = load_field(v, name, type, &size);
     hn_visit_require(v, name, size % 8 == 0 && size / 8 == count);
     return v->status == HN_OK ? payload : NULL;
 }
 
-static void visit_words(hn_visitor *v, const char *name, unsigned char type, void *words, size_t count) {
+static void visit_words(hn_visitor *v, const char *name, unsigned char type, void *words,
+                        size_t count) {
     if (v->mode == HN_SAVING) save_field(v, name, type, words, 8 * count);
     if (v->mode != HN_LOADING) return;
     const unsigned char *payload = load_words(v, name, type, count);
@@ -103,7 +106,8 @@ void hn_visit_scratch(hn_visitor *v, void *pointer, size_t count, size_t size) {
     memcpy(pointer, &memory, sizeof memory);
 }
 
-static void visit_array(hn_visitor *v, const char *name, unsigned char type, void *pointer, size_t count) {
+static void visit_array(hn_visitor *v, const char *name, unsigned char type, void *pointer,
+                        size_t count) {
     if (v->mode == HN_SAVING) save_field(v, name, type, pointer_at(pointer), 8 * count);
     const unsigned char *payload = v->mode == HN_LOADING ? load_words(v, name, type, count) : NULL;
     hn_visit_scratch(v, pointer, count, 8);

@@ -106,8 +106,8 @@ static hn_status in_row(size_t row, hn_status status, hn_error *error) {
 hn_status hn_learner_run(hn_learner *learner, const double *costs, size_t rounds, double *decisions,
                          hn_error *error) {
     size_t n = learner->dim, unpolled = 0;
-    bool valid =
-        check_costs(learner, costs, rounds * n, hn_kernel->range(costs, rounds * n), NULL) == HN_OK;
+    bool valid = rounds < 2 || check_costs(learner, costs, rounds * n,
+                                           hn_kernel->range(costs, rounds * n), NULL) == HN_OK;
     for (size_t t = 0; !valid && t < rounds; t++) {
         const double *row = costs + t * n;
         HN_TRY(in_row(t, check_costs(learner, row, n, hn_kernel->range(row, n), error), error));

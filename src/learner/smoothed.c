@@ -74,24 +74,25 @@ static hn_status follow_leader(hn_learner *learner, const hn_job *job, hn_error 
     return HN_OK;
 }
 
-static hn_status evaluate(hn_learner *learner, hn_job job, hn_error *error) {
+/* The potential and its gradient. It may change the job. */
+static hn_status evaluate(hn_learner *learner, hn_job *job, hn_error *error) {
     hn_smoothing *smoothing = ((smoothed *)learner->own)->smoothing;
-    if (!smoothing) return follow_leader(learner, &job, error);
-    if (job.eta == 0 && job.gradient && job.top == 0 && hn_norm(job.scores, learner->dim) == 0) {
+    if (!smoothing) return follow_leader(learner, job, error);
+    if (job->eta == 0 && job->gradient && job->top == 0 &&
+        hn_norm(job->scores, learner->dim) == 0) {
         /* Every point leads, so start from the smoothing's own centre. Among routes of different
          * lengths that is a long detour, whose regret would raise eta for good. */
         const hn_set *set = learner->set;
-        if (!set->type->project && isnan(set->fixed_sum))
-            return follow_leader(learner, &job, error);
-        if (job.value) *job.value = 0;
-        job.value = NULL;
-        job.eta = 1;
-    } else if (job.eta == 0) {
-        if (!learner->set->relaxed) return follow_leader(learner, &job, error);
-        job.samples = 1;
+        if (!set->type->project && isnan(set->fixed_sum)) return follow_leader(learner, job, error);
+        if (job->value) *job->value = 0;
+        job->value = NULL;
+        job->eta = 1;
+    } else if (job->eta == 0) {
+        if (!learner->set->relaxed) return follow_leader(learner, job, error);
+        job->samples = 1;
     }
-    HN_TRY(smoothing->type->evaluate(smoothing, &job, error));
-    if (job.value) *job.value -= smoothing->constants.bias * job.eta;
+    HN_TRY(smoothing->type->evaluate(smoothing, job, error));
+    if (job->value) *job->value -= smoothing->constants.bias * job->eta;
     return HN_OK;
 }
 
@@ -101,12 +102,12 @@ static bool tracks_potential(const hn_learner *learner) {
 }
 
 /* Fills in a position from its scores, and writes the decision there. */
-static hn_status decide(hn_learner *learner, position *at, hn_job job, double *decision,
+static hn_status decide(hn_learner *learner, position *at, hn_job *job, double *decision,
                         hn_error *error) {
-    job.scores = at->scores;
-    job.value = tracks_potential(learner) ? &at->value : NULL;
-    job.gradient = at->gradient ? at->gradient : decision;
-    job.decision = at->gradient ? decision : NULL;
+    job->scores = at->scores;
+    job->value = tracks_potential(learner) ? &at->value : NULL;
+    job->gradient = at->gradient ? at->gradient : decision;
+    job->decision = at->gradient ? decision : NULL;
     return evaluate(learner, job, error);
 }
 
@@ -124,7 +125,7 @@ static hn_status update(hn_learner *learner, const hn_round *round, hn_error *er
     double moved = 0, divergence = 0;
     if (tracks_potential(learner)) {
         job.value = &moved;
-        HN_TRY(evaluate(learner, job, error));
+        HN_TRY(evaluate(learner, &job, error));
         const double *gradient = s->now.gradient ? s->now.gradient : learner->decision;
         divergence = moved - s->now.value + hn_kernel->dot(gradient, round->cost, n);
     }
@@ -134,7 +135,7 @@ static hn_status update(hn_learner *learner, const hn_round *round, hn_error *er
                         discount);
     if (discount != 1) hn_kernel->blend(scores, discount, scores, 0, scores, n);
     job = (hn_job){.top = discount * job.top, .eta = schedule.eta, .key = job.key + 1};
-    HN_TRY(decide(learner, &s->next, job, s->next_decision, error));
+    HN_TRY(decide(learner, &s->next, &job, s->next_decision, error));
 
     /* Lemma 2. A change of potential is counted once a round has been played with it. */
     s->overestimation = discount * (s->overestimation + s->now.value - s->last_value);
@@ -171,7 +172,7 @@ static hn_status sample(hn_learner *learner, double *vertex, hn_error *error) {
                   .row = FOR_SAMPLE,
                   .samples = 1,
                   .decision = vertex};
-    return evaluate(learner, job, error);
+    return evaluate(learner, &job, error);
 }
 
 static hn_status report(hn_learner *learner, hn_ledger *ledger, hn_error *error) {
@@ -267,7 +268,7 @@ static hn_status start(hn_learner *learner, hn_error *error) {
     HN_TRY(hn_allocate(visit, learner, error));
     HN_TRY(make_smoothing(learner, error));
     HN_TRY(start_schedule(learner, error));
-    return decide(learner, &s->now, (hn_job){.eta = s->schedule.eta}, learner->decision, error);
+    return decide(learner, &s->now, &(hn_job){.eta = s->schedule.eta}, learner->decision, error);
 }
 
 const hn_method hn_smoothed_method = {.size = sizeof(smoothed),
