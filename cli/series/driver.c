@@ -70,7 +70,6 @@ static hn_status open_files(driver *d, hn_error *error) {
     HN_TRY(outputs_open(&d->files, d->common.output, rows, error));
     if (d->target) HN_TRY(outputs_open(&d->files, d->weights_out, &d->decisions, error));
     HN_TRY(outputs_open(&d->files, d->common.report, &d->page, error));
-    if (!outputs_can_restart(&d->files)) HN_TRY(table_check_order(d->table, error));
     return d->common.state ? state_file_open(&d->state, d->common.state, error) : HN_OK;
 }
 
@@ -116,6 +115,7 @@ hn_status driver_run(driver *d, hn_error *error) {
     driver_forget_pending(d);
     free(d->pending.bytes);
     free(d->indices.bytes);
+    json_decref(d->spellings);
     free(d->scratch);
     free((void *)d->columns.names);
     return status;

@@ -51,7 +51,9 @@ struct driver {
     table *table;
     hn_names columns; /* of numbers, without the target */
     hn_series *series;
-    double *scratch; /* two rows, with an entry for each of the series' names */
+    size_t earlier_series; /* how many came from the state */
+    hn_names unused;       /* a graph's edges that lie on no route */
+    double *scratch;       /* two rows, with an entry for each of the series' names */
     /* The file's first row of each fate, or 0. */
     size_t first_line[HN_ROW_FIRST_PRICE + 1];
 
@@ -60,8 +62,10 @@ struct driver {
     output *decisions, *forecasts, *page;
     hn_report *report;
     batch batch;
-    buffer indices; /* for each of the table's series, its index in the library */
-    buffer pending; /* for each of the library's series, a buffer of pending rows */
+    buffer indices;    /* for each of the table's series, its index in the library */
+    json_t *spellings; /* the library's keys, folded, to their indices */
+    size_t spelt;      /* how many of its keys have been entered there */
+    buffer pending;    /* for each of the library's series, a buffer of pending rows */
 };
 
 hn_status driver_run(driver *d, hn_error *error);

@@ -18,6 +18,7 @@ static hn_status start(driver *d, hn_error *error) {
         named_set_free(made);
         HN_TRY(named_set_make(made, &run->shaping, saved.count ? saved : d->columns, error));
     }
+    d->unused = (hn_names){(const void *)made->unused.bytes, made->unused.size / sizeof(char *)};
     hn_named_set set = {made->set, {made->names, hn_set_dim(made->set)}, made->description};
     hn_status status = hn_series_start_learners(d->series, d->columns, &set, &run->learning, error);
     /* The library takes a seed of 0 for one that was not given. */
@@ -32,7 +33,8 @@ static hn_status start(driver *d, hn_error *error) {
 hn_status learn_command(int argc, char **argv, hn_error *error) {
     static const driver_job job = {HN_LEARNERS, start, learn_describe, learn_print};
     learn_run run = {0};
-    driver d = {.job = &job, .command = &run, .options.hindsight = true};
+    driver d = {
+        .job = &job, .command = &run, .options.hindsight = true, .reading.ignore_empty = true};
     args a = {
         .usage = "learn COSTS.csv [options]",
         .about =

@@ -1,20 +1,25 @@
 /* The sets whose coordinates join two named things: a worker and a task, or two nodes. */
 #include "named_set.h"
 
+#include "table/cell.h"
+
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Numbers labels in the order in which they appear. A JSON object is a hash table. */
+/* Numbers labels, which match as column names do, in the order in which they appear. A JSON object
+ * is a hash table. */
 static hn_status number_of(json_t *labels, const char *label, size_t size, size_t *number,
                            hn_error *error) {
-    const json_t *known = json_object_getn(labels, label, size);
+    char *folded = cell_fold(cell_trim((cell){label, size}));
+    if (!folded) return HN_OUT_OF_MEMORY(error);
+    const json_t *known = json_object_get(labels, folded);
     *number = known ? (size_t)json_integer_value(known) : json_object_size(labels);
-    if (known) return HN_OK;
-    json_t *added = json_integer((json_int_t)*number);
-    return json_object_setn_new_nocheck(labels, label, size, added) == 0 ? HN_OK
-                                                                         : HN_OUT_OF_MEMORY(error);
+    bool failed = !known && json_object_set_new_nocheck(labels, folded,
+                                                        json_integer((json_int_t)*number)) != 0;
+    free(folded);
+    return failed ? HN_OUT_OF_MEMORY(error) : HN_OK;
 }
 
 /* ---- Assignments ---- */
@@ -103,11 +108,54 @@ static hn_status read_edges(graph *g, buffer *names, hn_error *error) {
 
 static hn_status find_node(const graph *g, const char *option, const char *name, size_t *node,
                            hn_error *error) {
-    const json_t *known = json_object_get(g->nodes, name);
-    *node = (size_t)json_integer_value(known);
-    if (known) return HN_OK;
+    size_t known = json_object_size(g->nodes);
+    HN_TRY(number_of(g->nodes, name, strlen(name), node, error));
+    if (*node < known) return HN_OK;
     return HN_FAIL(error, HN_BAD_OPTION, "--%s is \"%.80s\", but %s has no such node", option, name,
                    table_columns_of(g->table)->file);
+}
+
+enum { AFTER_SOURCE = 1, BEFORE_TARGET = 2 };
+
+/* Marks with `side` the nodes that the source leads to, or that lead to the target. */
+static hn_status mark_side(const graph *g, hn_edge ends, unsigned char side, unsigned char *sides,
+                           hn_error *error) {
+    const hn_edge *edges = (const void *)g->edges.bytes;
+    size_t count = g->edges.size / sizeof *edges, nodes = json_object_size(g->nodes), waiting = 0;
+    bool forward = side == AFTER_SOURCE;
+    size_t *first = calloc(2 * nodes + count, sizeof *first); /* lists of edges, counted from 1 */
+    if (!first) return HN_OUT_OF_MEMORY(error);
+    size_t *stack = first + nodes, *next = stack + nodes;
+    for (size_t e = 0; e < count; e++) {
+        size_t *list = &first[forward ? edges[e].from : edges[e].to];
+        next[e] = *list;
+        *list = e + 1;
+    }
+    first[forward ? ends.to : ends.from] = 0; /* a route stops there */
+    sides[stack[waiting++] = forward ? ends.from : ends.to] |= side;
+    while (waiting) {
+        for (size_t e = first[stack[--waiting]]; e; e = next[e - 1]) {
+            size_t node = forward ? edges[e - 1].to : edges[e - 1].from;
+            if (!(sides[node] & side)) sides[stack[waiting++] = node] |= side;
+        }
+    }
+    free(first);
+    return HN_OK;
+}
+
+/* A misspelt node leaves its edge stranded. The way back along a two-way road is not listed. */
+static hn_status list_unused(const graph *g, hn_edge ends, named_set *made, hn_error *error) {
+    const hn_edge *edges = (const void *)g->edges.bytes;
+    unsigned char *sides = calloc(json_object_size(g->nodes), 1);
+    if (!sides) return HN_OUT_OF_MEMORY(error);
+    hn_status status = mark_side(g, ends, AFTER_SOURCE, sides, error);
+    if (status == HN_OK) status = mark_side(g, ends, BEFORE_TARGET, sides, error);
+    for (size_t e = 0; status == HN_OK && e < hn_set_dim(made->set); e++) {
+        if ((sides[edges[e].from] & AFTER_SOURCE) && (sides[edges[e].to] & BEFORE_TARGET)) continue;
+        status = buffer_append(&made->unused, &made->names[e], sizeof *made->names, error);
+    }
+    free(sides);
+    return status;
 }
 
 static hn_status build_paths(graph *g, named_set *made, const set_options *o, hn_error *error) {
@@ -129,7 +177,7 @@ static hn_status build_paths(graph *g, named_set *made, const set_options *o, hn
     if (!made->names) return HN_OUT_OF_MEMORY(error);
     const char *name = made->texts.bytes;
     for (size_t i = 0; i < count; i++, name += strlen(name) + 1) made->names[i] = name;
-    return HN_OK;
+    return list_unused(g, (hn_edge){source, target}, made, error);
 }
 
 hn_status named_set_paths(named_set *made, const set_options *o, hn_names names, hn_error *error) {

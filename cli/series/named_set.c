@@ -151,5 +151,6 @@ void named_set_free(named_set *made) {
     hn_set_free(made->set);
     free(made->names);
     free(made->texts.bytes);
+    free(made->unused.bytes);
     *made = (named_set){0};
 }

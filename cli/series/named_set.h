@@ -35,6 +35,7 @@ typedef struct {
     const set_words *words;
     const char **names; /* of the coordinates */
     buffer texts;       /* which those point into, for a graph */
+    buffer unused;      /* the names of its edges that lie on no route */
     char description[256];
 } named_set;
 

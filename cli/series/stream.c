@@ -1,5 +1,6 @@
 /* A table's rows on their way through the series, and out to the files. */
 #include "driver.h"
+#include "table/cell.h"
 #include "terminal.h"
 
 #include <math.h>
@@ -72,12 +73,39 @@ static hn_status blame_feed(const driver *d, hn_error *error) {
     return table_blame(d->table, b->lines[error->row], column, error);
 }
 
+/* A new key that is an old one in another letter case may be a slip or a series of its own. */
+static hn_status refuse_twin_key(driver *d, size_t line, hn_error *error) {
+    if (!d->spellings) d->spellings = json_object();
+    for (; d->spelt < hn_series_count(d->series); d->spelt++) {
+        const char *key = hn_series_key(d->series, d->spelt);
+        char *folded = cell_fold(cell_of(key));
+        if (!folded) return HN_OUT_OF_MEMORY(error);
+        const json_t *twin = json_object_get(d->spellings, folded);
+        bool failed = !twin && json_object_set_new_nocheck(d->spellings, folded,
+                                                           json_integer((json_int_t)d->spelt)) != 0;
+        free(folded);
+        if (failed) return HN_OUT_OF_MEMORY(error);
+        if (!twin || d->spelt < d->earlier_series) continue;
+        size_t first = (size_t)json_integer_value(twin);
+        hn_error_set(error, HN_BAD_VALUE,
+                     "the series \"%.80s\" is \"%.80s\" in %s; spell them alike, or if they are "
+                     "two series, give --match-case",
+                     key, hn_series_key(d->series, first),
+                     first < d->earlier_series ? "the state" : "another row");
+        return table_blame(d->table, line, HN_NOWHERE, error);
+    }
+    return HN_OK;
+}
+
 /* Turns the table's numbers for the series into the library's. */
 static hn_status find_series(driver *d, batch *b, hn_error *error) {
     for (size_t i = 0; i < b->count; i++) {
         if (b->series[i] * sizeof(size_t) == d->indices.size) {
             size_t index;
             HN_TRY(hn_series_find(d->series, b->keys[i] ? b->keys[i] : "", &index, error));
+            if (index >= d->earlier_series && !d->reading.match_case) {
+                HN_TRY(refuse_twin_key(d, b->lines[i], error));
+            }
             HN_TRY(buffer_append(&d->indices, &index, sizeof index, error));
         }
         b->series[i] = ((size_t *)(void *)d->indices.bytes)[b->series[i]];
@@ -127,20 +155,36 @@ static hn_status write_headers(driver *d, hn_error *error) {
     return output_end_row(d->forecasts, error);
 }
 
+/* A day's few rows cannot show all that the earlier tables did. */
+static hn_status read_as_before(driver *d, hn_error *error) {
+    hn_names known = hn_series_names(d->series);
+    for (size_t i = 0; i < known.count && table_columns_of(d->table)->ignored_count; i++) {
+        HN_TRY(table_refuse_text(d->table, known.names[i], error));
+    }
+    uint64_t date_order = hn_series_reading(d->series);
+    HN_TRY(table_keep_date_order(d->table, &date_order, error));
+    hn_series_set_reading(d->series, date_order);
+    return HN_OK;
+}
+
 /* Starts from the state, and forgets any rows so far. */
 static hn_status begin_pass(driver *d, hn_error *error) {
     hn_report_free(d->report);
     d->report = NULL;
     hn_series_free(d->series);
     driver_forget_pending(d);
-    d->indices.size = 0;
+    d->indices.size = d->spelt = 0;
+    json_object_clear(d->spellings);
     memset(d->first_line, 0, sizeof d->first_line);
     const void *saved = !d->state.exists ? NULL : d->state.data ? d->state.data : "";
     hn_status status =
         hn_series_open(&d->series, d->job->kind, &d->options, saved, d->state.size, error);
+    if (status == HN_OK) status = read_as_before(d, error);
     if (status == HN_OK) status = d->job->start(d, error);
     if (status == HN_BAD_STATE) return state_file_blame(&d->state, error);
     HN_TRY(status);
+    d->earlier_series = hn_series_count(d->series);
+    if (!outputs_can_restart(&d->files)) HN_TRY(table_check_order(d->table, error));
     size_t only;
     if (!table_columns_of(d->table)->series) HN_TRY(hn_series_find(d->series, "", &only, error));
     if (d->page) HN_TRY(hn_report_new(&d->report, d->series, error));
@@ -185,8 +229,13 @@ static hn_status read_rows(relay *r, hn_error *error) {
     driver *d = r->driver;
     HN_TRY(batch_open(&r->filling, table_columns_of(d->table)->count, d->batch.target, error));
     HN_TRY(begin_pass(d, error));
-    for (const table_row *row;;) {
+    for (bool any = d->state.exists;; any = true) { /* to a state, no rows is no news */
+        const table_row *row;
         HN_TRY(table_next(d->table, &row, error));
+        if (!row && !any) {
+            return HN_FAIL(error, HN_BAD_VALUE, "%s has a header, but no rows",
+                           table_columns_of(d->table)->file);
+        }
         if (!row) return hand_over(r, false, error);
         if (row->restart) {
             HN_TRY(wait_for_player(r, error));

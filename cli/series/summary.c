@@ -88,7 +88,7 @@ void summary_opening(const driver *d, FILE *stream, const char *verb, uint64_t r
 /* ---- What became of the rows and columns ---- */
 
 typedef struct {
-    hn_names ignored, joined, asleep;
+    hn_names ignored, joined, asleep, new_series;
 } column_notes;
 
 static void print_names(FILE *stream, const char *title, hn_names list) {
@@ -113,7 +113,7 @@ static hn_status print_text(driver *d, column_notes notes, FILE *stream, hn_erro
     HN_TRY(d->job->print(d, stream, error));
     hn_row_counts rows = hn_series_rows(d->series, HN_POOLED);
     if (rows.seen_rows || rows.late_rows || rows.revised_rows || notes.ignored.count ||
-        notes.joined.count || notes.asleep.count) {
+        notes.joined.count || notes.asleep.count || notes.new_series.count || d->unused.count) {
         fputc('\n', stream);
     }
     print_rows(stream, rows.seen_rows, "already seen in an earlier run", 0);
@@ -123,6 +123,11 @@ static hn_status print_text(driver *d, column_notes notes, FILE *stream, hn_erro
                d->first_line[HN_ROW_REVISED]);
     print_names(stream, "New forecasters, who have joined", notes.joined);
     print_names(stream, "Missing forecasters, who sleep", notes.asleep);
+    print_names(stream,
+                d->earlier_series ? "New series, which start afresh"
+                                  : "Series of a single row, perhaps misspelt",
+                notes.new_series);
+    print_names(stream, "Edges that lie on no route", d->unused);
     print_names(stream, "Ignored columns", notes.ignored);
     return HN_OK;
 }
@@ -156,21 +161,41 @@ static hn_status print_json(driver *d, column_notes notes, FILE *stream, hn_erro
         json_put(&summary, "joined", json_from_texts(notes.joined.names, notes.joined.count));
         json_put(&summary, "asleep", json_from_texts(notes.asleep.names, notes.asleep.count));
     }
+    if (d->other_input)
+        json_put(&summary, "unused", json_from_texts(d->unused.names, d->unused.count));
+    if (summary_is_keyed(d))
+        json_put(&summary, "new_series",
+                 json_from_texts(notes.new_series.names, notes.new_series.count));
     if (status == HN_OK && summary_is_keyed(d)) status = describe_each(d, &summary, error);
     if (status == HN_OK) return json_print(summary, stream, error);
     json_decref(summary);
     return status;
 }
 
+/* A misspelt key starts a series. That shows against a state, or else as one row among many. */
+static size_t list_new_series(const driver *d, const char **keys) {
+    enum { MANY_ROWS = 5 };
+    size_t count = hn_series_count(d->series), listed = 0;
+    bool many = hn_series_rows(d->series, HN_POOLED).new_rows >= MANY_ROWS * count;
+    for (size_t i = d->earlier_series; i < count; i++) {
+        hn_row_counts own = hn_series_rows(d->series, i);
+        bool lone = many && own.new_rows + own.pending_rows == 1;
+        if (d->earlier_series || lone) keys[listed++] = hn_series_key(d->series, i);
+    }
+    return listed;
+}
+
 hn_status summary_write(driver *d, FILE *stream, hn_error *error) {
     const table_columns *columns = table_columns_of(d->table);
     hn_names names = hn_series_names(d->series);
     size_t joined = hn_series_joined(d->series);
-    const char **asleep = calloc(names.count, sizeof *asleep);
+    const char **asleep = calloc(names.count + hn_series_count(d->series), sizeof *asleep);
     if (!asleep) return HN_OUT_OF_MEMORY(error);
+    const char **keys = asleep + names.count;
     column_notes notes = {.ignored = {columns->ignored, columns->ignored_count},
                           .joined = {names.names + names.count - joined, joined},
-                          .asleep = {asleep, 0}};
+                          .asleep = {asleep, 0},
+                          .new_series = {keys, list_new_series(d, keys)}};
     for (size_t i = 0; i < names.count; i++) {
         if (hn_series_column(d->series, i) == HN_NOWHERE)
             asleep[notes.asleep.count++] = names.names[i];

@@ -135,17 +135,20 @@ cell_excerpt cell_show(cell c) {
 
 /* Lower case can be half as long again in UTF-8. Bytes that the locale rejects are kept. */
 static void fold_into(cell c, char *to) {
-    while (c.size) {
+    for (bool after_blank = false; c.size;) {
         mbstate_t state = {0};
         wchar_t letter = 0;
         size_t size = mbrtowc(&letter, c.text, c.size, &state);
+        const bool blank = letter == L' ' || letter == L'\t' || letter == 0xA0;
         if (size == 0 || size > c.size) {
             size = 1;
             *to++ = *c.text;
+        } else if (blank) {
+            if (!after_blank) *to++ = '_';
         } else {
-            if (letter == L' ') letter = L'_';
             to += wcrtomb(to, (wchar_t)towlower(towupper((wint_t)letter)), &state);
         }
+        after_blank = blank;
         c.text += size;
         c.size -= size;
     }

@@ -44,7 +44,7 @@ typedef struct {
 } cell_excerpt;
 cell_excerpt cell_show(cell c);
 
-/* A new string that is equal for names that differ only in letter case or in a space for an
+/* A new string that is equal for names that differ only in letter case or in spaces for an
  * underscore, or NULL without memory. Letters beyond ASCII need the UTF-8 locale that main() sets.
  */
 char *cell_fold(cell c);

@@ -66,7 +66,8 @@ static hn_status take_survey(records *r, size_t column, survey *s, hn_error *err
     return HN_OK;
 }
 
-hn_status date_order_settle(records *r, size_t column, unsigned *orders, hn_error *error) {
+hn_status date_order_settle(records *r, size_t column, unsigned *orders, bool *shown,
+                            hn_error *error) {
     survey s;
     HN_TRY(records_restart(r, error));
     HN_TRY(take_survey(r, column, &s, error));
@@ -75,6 +76,7 @@ hn_status date_order_settle(records *r, size_t column, unsigned *orders, hn_erro
         HN_TRY(take_survey(r, column, &s, error));
         HN_TRY(records_restart(r, error));
     }
+    *shown = is_single(best_orders(&s));
     *orders = prefer_even_spacing(&s, best_orders(&s));
     return HN_OK;
 }

@@ -5,7 +5,9 @@
 #include "records.h"
 
 /* Gives the set of orders that the dates in `column` allow. If the prefix leaves that open, a
- * regular file is read on until it is settled. Afterwards `r` is streaming, from its start. */
-hn_status date_order_settle(records *r, size_t column, unsigned *orders, hn_error *error);
+ * regular file is read on until it is settled. Afterwards `r` is streaming, from its start.
+ * `shown` says that only one order reads the dates, so that their spacing had no part in it. */
+hn_status date_order_settle(records *r, size_t column, unsigned *orders, bool *shown,
+                            hn_error *error);
 
 #endif

@@ -144,7 +144,8 @@ static void list_columns(layout *l) {
         l->listed[c->count++] = names[i];
     }
     for (size_t i = 0; i < l->header.width; i++)
-        if (l->kinds[i] == COLUMN_IGNORED) l->listed[c->count + c->ignored_count++] = names[i];
+        if (l->kinds[i] == COLUMN_IGNORED || l->kinds[i] == COLUMN_EMPTY)
+            l->listed[c->count + c->ignored_count++] = names[i];
     c->names = l->listed;
     c->ignored = l->listed + c->count;
     if (l->time != HN_NOWHERE) c->time = *names[l->time] ? names[l->time] : "time";
@@ -193,9 +194,15 @@ static hn_status settle_kinds(layout *l, records *r, const table_options *option
     HN_TRY(claim_named(l, options, error));
     claim_index(l, tallies);
     if (!all_text) claim_time(l, tallies);
+    bool has_numbers = false;
+    for (size_t i = 0; i < l->header.width; i++) has_numbers |= is_free(l, i) && tallies[i].numbers;
     for (size_t i = 0; i < l->header.width; i++) {
         if (!is_free(l, i)) continue;
-        if (!all_text && !tally_holds_numbers(&tallies[i])) l->kinds[i] = COLUMN_IGNORED;
+        if (!all_text && !tally_holds_numbers(&tallies[i])) {
+            l->kinds[i] = COLUMN_IGNORED;
+            l->text_lines[i] = tallies[i].text_line;
+        }
+        if (options->ignore_empty && has_numbers && !tallies[i].filled) l->kinds[i] = COLUMN_EMPTY;
         if (!*l->header.names[i] || (!l->header.line && !tallies[i].filled))
             l->kinds[i] = COLUMN_UNNAMED;
     }
@@ -219,9 +226,11 @@ hn_status layout_settle(layout *l, records *r, const table_options *options, boo
     const size_t width = l->header.width;
     l->kinds = calloc(width, sizeof *l->kinds);
     l->kept = calloc(width, sizeof *l->kept);
+    l->text_lines = calloc(width, sizeof *l->text_lines);
     l->by_name = calloc(width, sizeof *l->by_name);
     l->listed = calloc(width, sizeof *l->listed);
-    if (!l->kinds || !l->kept || !l->by_name || !l->listed) return HN_OUT_OF_MEMORY(error);
+    if (!l->kinds || !l->kept || !l->text_lines || !l->by_name || !l->listed)
+        return HN_OUT_OF_MEMORY(error);
     HN_TRY(index_names(l, error));
     tally *tallies = calloc(width, sizeof *tallies);
     if (!tallies) return HN_OUT_OF_MEMORY(error);
@@ -235,6 +244,7 @@ void layout_free(layout *l) {
     free(l->by_name);
     free(l->kinds);
     free(l->kept);
+    free(l->text_lines);
     free(l->listed);
     header_free(&l->header);
 }

@@ -15,7 +15,12 @@ hn_status row_check_shape(const layout *l, const records *r, hn_error *error) {
                         count, count == 1 ? "" : "s", l->required, cell_show(r->cells[0]).text);
     if (l->columns.count + (l->time != HN_NOWHERE) == l->header.width) return HN_OK;
     for (size_t i = 0; i < count; i++) {
-        if (l->kinds[i] != COLUMN_UNNAMED || !cell_is_number(r->cells[i])) continue;
+        const bool empty = l->kinds[i] == COLUMN_EMPTY;
+        if ((!empty && l->kinds[i] != COLUMN_UNNAMED) || !cell_is_number(r->cells[i])) continue;
+        if (empty)
+            return FAIL_ROW(r, l->header.names[i], error,
+                            "the first rows have no value here; fill them in, or leave the column "
+                            "out with --ignore");
         return FAIL_ROW(r, NULL, error, "column %zu holds the number %s, but has no name", i + 1,
                         cell_show(r->cells[i]).text);
     }

@@ -35,6 +35,8 @@ const hn_field *table_option_fields(void) {
                  "COLUMN: the column of times (default: one named time, date, datetime, "
                  "timestamp or ds, or else a first column of dates)"),
         HN_FIELD(table_options, by, HN_TEXT, "COLUMN: learn each of its values as its own series"),
+        HN_FIELD(table_options, match_case, HN_FLAG,
+                 "with --by: keys such as aB and Ab are different series"),
         HN_FIELD(table_options, ignore, HN_TEXT,
                  "COLUMNS: leave these out, as in --ignore id,note"),
         HN_FIELD(table_options, encoding, HN_TEXT, "NAME: the file's encoding (default: UTF-8)"),
@@ -64,7 +66,7 @@ static hn_status settle(table *t, const char *path, table_options options, bool 
     for (size_t i = 0; i < DATE_ORDERS; i++)
         if (options.date_order == date_order_name(i)) l->date_orders = 1U << i;
     if (!l->dated || l->date_orders) return records_stream(&t->records, error);
-    return date_order_settle(&t->records, l->time, &l->date_orders, error);
+    return date_order_settle(&t->records, l->time, &l->date_orders, &l->order_shown, error);
 }
 
 static hn_status open_table(const char *path, table_options options, bool all_text, table **out,
@@ -116,6 +118,37 @@ hn_status table_find(const table *t, const char *name, size_t *column, hn_error 
                            ? "holds text, or is left out by --ignore"
                            : "is in use as the time, series or index");
     *column = (size_t)(kept - l->kept);
+    return HN_OK;
+}
+
+hn_status table_refuse_text(const table *t, const char *name, hn_error *error) {
+    const layout *l = &t->layout;
+    size_t place = 0;
+    const hn_status found = layout_find(l, cell_of(name), &place, error);
+    if (found != HN_OK) return found == HN_BAD_VALUE ? HN_OK : found;
+    if (!l->text_lines[place]) return HN_OK;
+    hn_error_set(error, HN_BAD_VALUE,
+                 "this is not a number; correct it, or leave the column out with --ignore");
+    return records_blame(&t->records, l->text_lines[place], l->header.names[place], error);
+}
+
+hn_status table_keep_date_order(table *t, uint64_t *kept, hn_error *error) {
+    enum { SHOWN = ANY_DATE_ORDER + 1 };
+    layout *l = &t->layout;
+    const unsigned earlier = *kept & ANY_DATE_ORDER;
+    if (l->date_orders & earlier) {
+        l->date_orders = earlier;
+        if (l->order_shown) *kept |= SHOWN;
+        return HN_OK;
+    }
+    if (!l->dated || __builtin_popcount(l->date_orders) != 1) return HN_OK;
+    if (earlier && !(l->order_shown && (*kept & SHOWN)))
+        return HN_FAIL(error, HN_BAD_OPTION,
+                       "%s: the date order is %s, but the state was made with %s; check "
+                       "--date-order, or write the dates as in 2024-01-31",
+                       l->columns.file, date_order_name((size_t)__builtin_ctz(l->date_orders)),
+                       date_order_name((size_t)__builtin_ctz(earlier)));
+    *kept = l->date_orders | (l->order_shown ? SHOWN : 0);
     return HN_OK;
 }
 

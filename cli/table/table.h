@@ -35,6 +35,8 @@ typedef struct {
     const char *decimal;    /* "." or "," */
     const char *date_order; /* "dmy", "mdy" or "ymd" */
     const char *header;     /* the row that holds the names, or "none" */
+    bool match_case;        /* series keys may differ in nothing but letter case */
+    bool ignore_empty;      /* a column with no filled cell is not one of numbers */
 } table_options;
 
 const hn_field *table_option_fields(void);
@@ -84,6 +86,13 @@ const table_columns *table_columns_of(const table *t);
 
 /* Finds `name` among `names`, in any letter case. The error says what the table has instead. */
 hn_status table_find(const table *t, const char *name, size_t *column, hn_error *error);
+
+/* For a column that is known to hold numbers: fails if a typo in a short table made it text. */
+hn_status table_refuse_text(const table *t, const char *name, hn_error *error);
+
+/* Call this before the first row, with what it left in `kept` for the table before, or 0. Ambiguous
+ * dates are then read as those were. Another order is refused, unless both tables showed theirs. */
+hn_status table_keep_date_order(table *t, uint64_t *kept, hn_error *error);
 
 /* Call this before the first row if rows cannot be taken back, as on standard output. It costs a
  * regular file one more pass, and does nothing to a pipe, where disorder is an error. */

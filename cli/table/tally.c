@@ -35,7 +35,11 @@ hn_status tally_prefix(records *r, tally *tallies, size_t width, hn_error *error
     HN_TRY(records_restart(r, error));
     do {
         HN_TRY(records_next(r, error));
-        for (size_t i = 0; i < r->count && i < width; i++) count_cell(&tallies[i], r->cells[i]);
+        for (size_t i = 0; i < r->count && i < width; i++) {
+            tally *t = &tallies[i];
+            count_cell(t, r->cells[i]);
+            if (t->numbers < t->filled && !t->text_line) t->text_line = r->line;
+        }
     } while (r->count);
     return HN_OK;
 }

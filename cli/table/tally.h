@@ -14,6 +14,7 @@ typedef struct {
     uint32_t points, commas; /* numbers that only one decimal mark can read */
     uint32_t unit_steps;     /* whole numbers that are next to the one before */
     double last;
+    size_t text_line; /* of the first filled cell that is no number, or 0 */
 } tally;
 
 /* Fills in `width` zeroed tallies. */

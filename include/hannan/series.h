@@ -35,7 +35,7 @@ typedef struct {
     uint64_t threads; /* default: every core */
 } hn_series_options;
 
-/* Names match in any ASCII letter case. */
+/* Names match in any ASCII letter case, and a space matches an underscore. */
 typedef struct {
     const char *const *names;
     size_t count;
@@ -75,6 +75,10 @@ HN_API size_t hn_series_column(const hn_series *series, size_t name);
 
 /* How many forecasters joined a saved state. They are the last of hn_series_names. */
 HN_API size_t hn_series_joined(const hn_series *series);
+
+/* A word that is saved for the caller, to say how it read its tables. It starts as 0. */
+HN_API uint64_t hn_series_reading(const hn_series *series);
+HN_API void hn_series_set_reading(hn_series *series, uint64_t reading);
 
 /* The options in force, or NULL for the other kind. */
 HN_API const hn_learner_options *hn_series_learner_options(const hn_series *series);

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hannan import _core
-from hannan._frames import as_array, is_pandas, labelled
+from hannan._frames import as_array, check_aligned, labelled
 from hannan._plot import CombinationView, CombinerView, Rows
 from hannan._record import Array, Record, describe
 from hannan._table import INDEX_NAME, NUMBER, TIME_NAMES, _holds_numbers, find
@@ -33,7 +33,7 @@ class Combination(CombinationView):
     summary: Record = field(repr=False)
     """The losses of the combination, the plain mean and each forecaster: see `Combiner.summary`."""
     state: bytes | None = field(default=None, repr=False)
-    """From a frame whose outcome was named: what `combine` takes to go on from here."""
+    """From `combine` on a frame: what `combine` takes to go on from here."""
     _rows: Rows = field(repr=False, kw_only=True)
 
 
@@ -105,9 +105,7 @@ class Combiner(CombinerView):
         The rows after the last outcome are pending. They are forecast but not taken, so give them
         again once their outcomes are known.
         """
-        index = getattr(y, "index", None) if hasattr(y, "iloc") else None
-        if index is not None and is_pandas(forecasts) and not forecasts.index.equals(index):
-            raise ValueError("y and the forecasts have different indexes; align them first")
+        check_aligned(forecasts, y)
         handle, names, values = self._align(forecasts, y)
         table, outcomes = _core.combiner_table(handle, values, y)
         known = len(outcomes)

@@ -19,6 +19,11 @@ def is_polars(frame: Any) -> bool:
     return hasattr(frame, "get_column")
 
 
+def check_aligned(frame: Any, y: Any) -> None:
+    if is_pandas(frame) and hasattr(y, "iloc") and not frame.index.equals(y.index):
+        raise ValueError("y and the forecasts have different indexes; align them first")
+
+
 def level_names(frame: Any) -> list[Hashable]:
     """The named levels of a pandas index, which may stand in for columns."""
     names = frame.index.names if is_pandas(frame) else []

@@ -12,7 +12,7 @@ from hannan import _combiner, _core, _frames
 from hannan._combiner import Combination, Prior
 from hannan._plot import Rows
 from hannan._record import Array, Record
-from hannan._table import Integers, Roles, Table, find
+from hannan._table import Integers, Table, find
 
 
 class Run:
@@ -145,7 +145,7 @@ def combine(
     With `best_mix`, the summary gains `best_mix` and `best_mix_loss`: the fixed convex weights that
     were best in hindsight, and their loss.
 
-    If `y` names a column of a pandas or Polars frame, its other columns of numbers are the
+    With a pandas or Polars frame, `y` may name a column, and the other columns of numbers are the
     forecasters. Rows are learned in time order, and results come in the frame's order.
 
     time     the column of times; by default one named time, date, datetime, timestamp or ds, or
@@ -158,9 +158,8 @@ def combine(
     """
     options: dict[str, Any] = {"loss": loss, "rule": rule, "delay": delay, "quantile": quantile}
     options |= {"prior": prior, "discount": discount, "correct_bias": correct_bias}
-    is_frame = _frames.is_pandas(forecasts) or _frames.is_polars(forecasts)
-    if is_frame and isinstance(y, str | int):
-        table = Table(forecasts, Roles.of(forecasts, y, time, by))
+    if _frames.is_pandas(forecasts) or _frames.is_polars(forecasts):
+        table = Table.of(forecasts, y, time, by)
         options |= {"append": append, "best_mix": best_mix, "threads": threads}
         return _combine_table(table, state, options)
     if isinstance(y, str) or append or any(option is not None for option in (time, by, state)):

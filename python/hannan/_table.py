@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from numbers import Number
 from typing import Any
@@ -63,9 +63,11 @@ class Roles:
 class Table:
     """The columns of a frame as arrays, in the frame's order of rows."""
 
-    def __init__(self, frame: Any, roles: Roles) -> None:
+    def __init__(self, frame: Any, roles: Roles, outcomes: NDArray[Any] | None = None) -> None:
         self.frame, self.roles = frame, roles
-        self.outcomes = self._numbers(roles.target, self._array(roles.target))
+        if outcomes is None:
+            outcomes = self._array(roles.target)
+        self.outcomes = self._numbers(roles.target, outcomes)
         self.names: list[Hashable] = []
         self.ignored: list[Hashable] = []
         columns = []
@@ -82,6 +84,20 @@ class Table:
         self.values = np.column_stack(columns)
         self.times = self._times()
         self.codes, self.keys = self._series()
+
+    @classmethod
+    def of(cls, frame: Any, y: Any, time: Hashable | None, by: Hashable | None) -> Table:
+        """`y` names the column of outcomes, or holds them."""
+        if isinstance(y, str | int):
+            return cls(frame, Roles.of(frame, y, time, by))
+        _frames.check_aligned(frame, y)
+        outcomes = _frames.as_array(y) if hasattr(y, "equals") else np.asarray(y, float)
+        if outcomes.shape != (len(frame),):
+            raise ValueError(f"y has shape {outcomes.shape}, but there are {len(frame)} rows")
+        name = getattr(y, "name", None)
+        if name not in frame.columns or not y.equals(frame[name]):
+            name = find(frame.columns, "y") or "y"
+        return cls(frame, replace(Roles.of(frame, None, time, by), target=name), outcomes)
 
     def fault(self, row: int, name: Hashable | None, cause: str) -> ValueError:
         column = "" if name is None else f", column {name}"

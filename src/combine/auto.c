@@ -65,8 +65,8 @@ static size_t scratch_size(size_t n) {
     return HN_MEMORY(working, double, (ROWS * n) + largest->scratch(n));
 }
 
-/* The forecasters as the members see them. Returns the place of a wild one. */
-static size_t seat_members(const automatic *a, const hn_panel *panel, hn_panel *seen) {
+/* The forecasters as the members see them. Returns whether any is wild. */
+static bool seat_members(const automatic *a, const hn_panel *panel, hn_panel *seen) {
     working *w = (working *)panel->scratch;
     *seen = *panel;
     seen->scratch = w->rows + ROWS * panel->n;
@@ -92,7 +92,7 @@ static void weigh(const double *memory, const hn_panel *panel, double *weights) 
     working *w = (working *)panel->scratch;
     const size_t n = panel->n;
     hn_panel seen;
-    const size_t wild = seat_members(a, panel, &seen);
+    const bool any_wild = seat_members(a, panel, &seen);
     const member *members = roster(panel->loss, n);
     const double *own = a->members;
     for (size_t m = 0; m < MEMBERS; m++) {
@@ -106,9 +106,10 @@ static void weigh(const double *memory, const hn_panel *panel, double *weights) 
         for (size_t m = 0; m < MEMBERS; m++) weight += w->trust[m] * w->rows[m * n + i];
         weights[i] = weight;
     }
-    /* The others get a trace of their prior, in case the wild one held all the weight. */
-    for (size_t i = 0; wild != HN_NOWHERE && i < panel->awake; i++) {
-        weights[i] = i == wild ? 0 : weights[i] + 1e-100 * panel->prior[i];
+    /* The others get a trace of their prior, in case the wild ones held all the weight. */
+    for (size_t i = 0; any_wild && i < panel->awake; i++) {
+        const bool wild = seen.forecasts[i] != panel->forecasts[i];
+        weights[i] = wild ? 0 : weights[i] + 1e-100 * panel->prior[i];
     }
 }
 
@@ -117,7 +118,8 @@ static void learn(double *memory, const hn_panel *panel, const hn_lesson *lesson
     working *w = (working *)panel->scratch;
     const size_t n = panel->n;
     hn_panel seen;
-    if (!hn_fence_learn(&a->fence, panel, seat_members(a, panel, &seen), lesson)) return;
+    seat_members(a, panel, &seen);
+    if (!hn_fence_learn(&a->fence, panel, seen.forecasts, lesson)) return;
 
     double *losses = w->rows + LOSSES * n, stake = 0;
     hn_loss_values(panel->loss, seen.forecasts, seen.awake, lesson->outcome, losses);

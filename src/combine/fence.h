@@ -12,11 +12,13 @@ typedef struct {
     double last;     /* the combined forecast of the last round learned */
 } hn_fence;
 
-/* Returns the place in the panel of the one wild forecast, or HN_NOWHERE. If there is one, the
- * panel is pointed at `tamed`: a copy in which it is only as bad as the worst error so far. */
-size_t hn_fence_tame(const hn_fence *fence, hn_panel *panel, double *tamed);
+/* Returns whether any forecast is wild. If so, the panel is pointed at `tamed`: a copy in which
+ * those, and no others, have moved, to be only as bad as the worst error so far. */
+bool hn_fence_tame(const hn_fence *fence, hn_panel *panel, double *tamed);
 
-/* Returns whether the round is worth learning from. `panel` is the one that was not tamed. */
-bool hn_fence_learn(hn_fence *fence, const hn_panel *panel, size_t wild, const hn_lesson *lesson);
+/* Returns whether the round is worth learning from. `panel` is as it was before hn_fence_tame, and
+ * `tamed` is its forecasts afterwards. */
+bool hn_fence_learn(hn_fence *fence, const hn_panel *panel, const double *tamed,
+                    const hn_lesson *lesson);
 
 #endif

@@ -93,7 +93,7 @@ static hn_status record(hn_report *r, const hn_rows *rows, const int64_t *times,
 
 static hn_status feed_piece(hn_report *r, const hn_rows *piece, const int64_t *times,
                             hn_error *error) {
-    HN_TRY(hn_series_feed(r->series, piece, error));
+    HN_TRY(hn_series_play(r->series, piece, error));
     for (size_t row = 0; row < piece->count; row++) HN_TRY(record(r, piece, times, row, error));
     for (hn_charted *c = r->charted; c < r->charted + r->charted_count; c++) {
         bool bucket_ended = hn_history_room(&c->history) == c->history.width;
@@ -141,30 +141,11 @@ static hn_status feed_pieces(hn_report *r, const hn_rows *rows, const int64_t *t
     return HN_OK;
 }
 
-/* A few relatives can look like prices by chance, so the rows are judged whole and not by pieces.
- */
-static hn_status review_whole(hn_series *s, const hn_rows *rows, hn_error *error) {
-    enum { PROBE_ROWS = 256 }; /* as in series/learners.c */
-    size_t n = s->columns;
-    for (size_t row = 0; row < rows->count; row++) {
-        hn_list *probe = &hn_member_at(s, rows->series[row])->probe;
-        if (rows->fates[row] != HN_ROW_PLAYED || probe->count >= PROBE_ROWS * n) continue;
-        HN_TRY(hn_list_add(probe, rows->values + row * n, n, sizeof(double), error));
-    }
-    for (size_t row = 0; row < rows->count; row++) {
-        HN_TRY(s->type->review(s, hn_member_at(s, rows->series[row]), error));
-    }
-    return HN_OK;
-}
-
 hn_status hn_report_feed(hn_report *r, const hn_rows *given, const int64_t *times,
                          hn_error *error) {
     if (!given->count) return HN_OK;
     hn_rows rows = *given;
     HN_TRY(add_spare_results(r, &rows, error));
-    bool suspects_prices = r->series->suspects_prices;
-    r->series->suspects_prices = false;
     HN_TRY(feed_pieces(r, &rows, times, error));
-    r->series->suspects_prices = suspects_prices;
-    return suspects_prices ? review_whole(r->series, &rows, error) : HN_OK;
+    return hn_series_review(r->series, &rows, error);
 }

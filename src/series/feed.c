@@ -114,7 +114,6 @@ static hn_status feed_series(void *context, size_t task, size_t worker, hn_error
             unpolled = 0;
             HN_TRY(hn_poll(error));
         }
-        if (j->series->type->review) HN_TRY(j->series->type->review(j->series, member, error));
     }
     return HN_OK;
 }
@@ -148,7 +147,7 @@ static hn_status run(job *j, size_t threads, hn_error *error) {
     return hn_parallel_for(tasks, threads, feed_series, j, error);
 }
 
-hn_status hn_series_feed(hn_series *s, const hn_rows *rows, hn_error *error) {
+hn_status hn_series_play(hn_series *s, const hn_rows *rows, hn_error *error) {
     HN_TRY(hn_series_require(s, s->type, error));
     if (!rows->count) return HN_OK;
     size_t most = s->members.count < rows->count ? s->members.count : rows->count;
@@ -165,4 +164,9 @@ hn_status hn_series_feed(hn_series *s, const hn_rows *rows, hn_error *error) {
     free(j.scratch);
     s->ready = status == HN_OK;
     return status;
+}
+
+hn_status hn_series_feed(hn_series *s, const hn_rows *rows, hn_error *error) {
+    HN_TRY(hn_series_play(s, rows, error));
+    return hn_series_review(s, rows, error);
 }

@@ -5,7 +5,8 @@
 #include <hannan/set.h>
 
 static unsigned char fold(const hn_index *index, char c) {
-    return (unsigned char)(index->any_case && c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+    if (!index->any_case) return (unsigned char)c;
+    return (unsigned char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c == ' ' ? '_' : c);
 }
 
 static bool same(const hn_index *index, const char *a, const char *b) {

@@ -6,6 +6,8 @@
 
 #include <hannan/portfolio.h>
 
+#include <strings.h>
+
 enum { PROBE_ROWS = 256 };
 
 /* Keyed series share the threads among them. A lone series has them all for its sampling. */
@@ -68,18 +70,24 @@ static hn_status play(const hn_series *s, hn_member *member, hn_turn *turn, hn_e
 }
 
 /* Prices must not pass for relatives. */
-static hn_status review(const hn_series *s, hn_member *member, hn_error *error) {
-    size_t n = hn_series_width(s), rows = member->probe.count / n;
-    if (rows == member->probed) return HN_OK;
-    member->probed = rows;
-    return hn_portfolio_check(member->probe.items, rows, n, error);
+hn_status hn_series_review(hn_series *s, const hn_rows *rows, hn_error *error) {
+    for (size_t row = 0; s->suspects_prices && row < rows->count; row++) {
+        hn_member *member = hn_member_at(s, rows->series[row]);
+        if (member->probe.count == member->probed) continue;
+        member->probed = member->probe.count;
+        size_t n = hn_series_width(s);
+        hn_status status = hn_portfolio_check(member->probe.items, member->probed / n, n, error);
+        s->ready = status == HN_OK;
+        HN_TRY(status);
+    }
+    return HN_OK;
 }
 
 static void next(const hn_series *s, void *model, double *decision, bool *scratch) {
     hn_learner_predict(model, decision);
 }
 
-const hn_model_type hn_learner_model = {"learn", create, load, save, release, play, next, review};
+const hn_model_type hn_learner_model = {"learn", create, load, save, release, play, next};
 
 static hn_status name_coordinates(hn_series *s, const hn_named_set *set, hn_error *error) {
     hn_names names = set->coordinates;
@@ -116,7 +124,7 @@ static hn_status make_blank(hn_series *s, const hn_learner_options *options, hn_
 hn_status hn_series_start_learners(hn_series *s, hn_names columns, const hn_named_set *set,
                                    const hn_learner_options *options, hn_error *error) {
     HN_TRY(hn_series_begin(s, &hn_learner_model, set->description, error));
-    if (set->description && *s->subject && !hn_is(set->description, s->subject)) {
+    if (set->description && *s->subject && strcasecmp(set->description, s->subject) != 0) {
         return HN_FAIL(error, HN_BAD_OPTION, "set is %.200s, but the state was made with %.200s",
                        set->description, s->subject);
     }

@@ -73,8 +73,8 @@ hn_status hn_mark_resume(hn_mark *mark, bool same_columns, hn_error *error) {
     return HN_OK;
 }
 
-/* Uses up a remembered row that is like this one, if any is left. */
-static const hn_trace *take_exactly(hn_mark *mark, hn_trace row, likeness by) {
+/* The first claim that does not sort before the row. */
+static size_t first_claim(const hn_mark *mark, hn_trace row, likeness by) {
     size_t at = 0;
     for (size_t end = mark->claim_count; at < end;) {
         size_t middle = at + (end - at) / 2;
@@ -84,6 +84,12 @@ static const hn_trace *take_exactly(hn_mark *mark, hn_trace row, likeness by) {
             end = middle;
         }
     }
+    return at;
+}
+
+/* Uses up a remembered row that is like this one, if any is left. */
+static const hn_trace *take_exactly(hn_mark *mark, hn_trace row, likeness by) {
+    size_t at = first_claim(mark, row, by);
     for (; at < mark->claim_count && compare(&mark->claims[at].trace, &row, by) == 0; at++) {
         if (!mark->claims[at].left) continue;
         mark->claims[at].left--;
@@ -99,7 +105,11 @@ static const hn_trace *take(hn_mark *mark, hn_trace row, likeness by) {
 
 static hn_row_fate judge_earlier(hn_mark *mark, hn_trace row) {
     mark->overlaps = true;
-    if (!row.outcome) return HN_ROW_SEEN;
+    if (!row.outcome) {
+        bool passed = row.time < mark->recent_from ||
+                      mark->claims[first_claim(mark, row, BY_TIME)].trace.time == row.time;
+        return passed ? HN_ROW_SEEN : HN_ROW_LATE;
+    }
     likeness same_row = mark->has_ties ? BY_VALUES : BY_TIME;
     if (row.time < mark->recent_from) return take(mark, row, same_row) ? HN_ROW_LATE : HN_ROW_SEEN;
     if (take(mark, row, BY_OUTCOME)) return HN_ROW_SEEN;
@@ -110,12 +120,13 @@ static hn_row_fate judge_earlier(hn_mark *mark, hn_trace row) {
 /* A row at the last time learned that matches none is either one more at that time, or an old one
  * with new numbers. A table that reaches further back must hold the old rows, and a series without
  * ties is unlikely to start them: either sign will do if the forecasts match, and otherwise both.
- */
+ * A long past without a tie counts as both. */
 static hn_row_fate judge_tie(hn_mark *mark, hn_trace row) {
     if (take(mark, row, BY_OUTCOME)) return HN_ROW_SEEN;
     if (take(mark, (hn_trace){row.time, row.values, 0}, BY_OUTCOME)) return HN_ROW_LATE;
+    bool long_past = mark->passed_earlier >= RECENT_KEPT;
     bool old = ((mark->overlaps || !mark->has_ties) && take(mark, row, BY_VALUES)) ||
-               (mark->overlaps && !mark->has_ties && take(mark, row, BY_TIME));
+               ((mark->overlaps || long_past) && !mark->has_ties && take(mark, row, BY_TIME));
     if (!old) return HN_ROW_PLAYED;
     return row.outcome ? HN_ROW_REVISED : HN_ROW_SEEN;
 }

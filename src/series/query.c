@@ -9,6 +9,10 @@ size_t hn_series_column(const hn_series *s, size_t name) { return s->column_of[n
 
 size_t hn_series_joined(const hn_series *s) { return s->joined; }
 
+uint64_t hn_series_reading(const hn_series *s) { return s->reading; }
+
+void hn_series_set_reading(hn_series *s, uint64_t reading) { s->reading = reading; }
+
 size_t hn_series_count(const hn_series *s) { return s->members.count; }
 
 const char *hn_series_key(const hn_series *s, size_t index) {

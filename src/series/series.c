@@ -22,6 +22,7 @@ static void visit_settings(void *self, hn_visitor *v) {
     hn_visit_flag(v, "of_prices", &s->of_prices);
     hn_index_visit(v, "name", &s->names);
     hn_visit_count(v, "columns", &s->columns_hash);
+    hn_visit_count(v, "reading", &s->reading);
     hn_visit_bytes(v, "blank", &s->blank.saved);
     hn_index_visit(v, "key", &s->keys);
     hn_visit_require(v, "name", hn_series_width(s) > 0);

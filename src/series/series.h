@@ -22,7 +22,7 @@ typedef struct {
     bool keeps_rows; /* for hindsight, and so far it has all of them */
     hn_list rows, outcomes;
     hn_list probe; /* its first relatives, which may be prices by mistake */
-    size_t probed; /* the rows of those that have been checked */
+    size_t probed; /* how many of those have been checked */
 
     /* Of this call of hn_series_feed: its rows, and the end of those with an outcome. */
     size_t first, last, decided;
@@ -49,8 +49,6 @@ typedef struct {
     hn_status (*play)(const hn_series *s, hn_member *member, hn_turn *turn, hn_error *error);
     /* `scratch` has a flag for each name. */
     void (*next)(const hn_series *s, void *model, double *next, bool *scratch);
-    /* Optional: follows the last row that a call brings for the member. */
-    hn_status (*review)(const hn_series *s, hn_member *member, hn_error *error);
 } hn_model_type;
 
 struct hn_series {
@@ -61,6 +59,7 @@ struct hn_series {
     char *subject; /* the set's description, or the target's name */
     bool of_prices, suspects_prices;
     uint64_t columns_hash; /* of which names the last table had */
+    uint64_t reading;
     hn_index names, keys;
     hn_member blank; /* a model that is never fed: it holds the options, and the priors */
     hn_list members;
@@ -98,6 +97,11 @@ hn_status hn_series_begin(hn_series *s, const hn_model_type *type, const char *s
                           hn_error *error);
 hn_status hn_series_match(hn_series *s, hn_names columns, bool may_differ, hn_error *error);
 hn_status hn_series_load_models(hn_series *s, hn_error *error);
+
+/* The two halves of hn_series_feed. Rows may be played in pieces, but are reviewed whole, since a
+ * few relatives can look like prices by chance. */
+hn_status hn_series_play(hn_series *s, const hn_rows *rows, hn_error *error);
+hn_status hn_series_review(hn_series *s, const hn_rows *rows, hn_error *error);
 
 /* Keeps a row for hindsight, if the member keeps them. */
 hn_status hn_member_keep(hn_member *member, const double *values, size_t count, double outcome,

@@ -79,7 +79,9 @@ def test_gaps_pending_rows_and_sleepers(cli, run):
     assert without[-1] == combined[-1]
 
 
-@pytest.mark.parametrize("rows", [[], [[1, 2, 3, 4, 5]], [[t, 0, 0, 0, 0] for t in range(9)]])
+@pytest.mark.parametrize(
+    "rows", [[[1, math.nan, 3, 4, 5]], [[1, 2, 3, 4, 5]], [[t, 0, 0, 0, 0] for t in range(9)]]
+)
 def test_tiny_tables(cli, run, rows):
     assert sum(run(rows)[0]["weights"].values()) == pytest.approx(1)
     assert "nan" not in cli("combine", "t.csv", "--best-mix").stdout

@@ -80,6 +80,32 @@ def test_edges_are_matched_by_name(cli, root, tmp_path):
     assert "no such node" in cli("learn", times, *route[:-1], "moon", status=2).stderr
 
 
+def test_nodes_match_in_any_case_and_stranded_edges_are_named(cli, tmp_path):
+    costs = write(tmp_path / "c.csv", "a,b,c,d,back", [[1, 1, 1, 9, 1]] * 3)
+    route = ["learn", costs, "--set=paths", "--graph=g.csv", "--from=HOME", "--to=work"]
+    edges = "edge,from,to\na,Home,old mill\nb,Old  Mill,x\nc,{},work\nd,home,work\nback,work,home\n"
+    (tmp_path / "g.csv").write_text(edges.format("X"))
+    printed = summary(cli, *route)
+    assert (printed["best_fixed_total"], printed["unused"]) == (9, [])
+    (tmp_path / "g.csv").write_text(edges.format("z"))
+    assert summary(cli, *route)["unused"] == ["a", "b", "c"]
+    assert "on no route: a, b, c." in cli(*route).stdout
+
+
+def test_workers_and_tasks_match_in_any_case(cli, tmp_path):
+    table = write(tmp_path / "t.csv", "ann:cook,Ann : sell,bob:Cook,bob:sell", [[1, 0, 0, 1]])
+    assert summary(cli, "learn", table, "--set=assignment")["best_fixed_total"] == 0
+
+
+def test_an_empty_column_is_ignored_while_it_stays_empty(cli, tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text("a,note,b\n1,,2\n")
+    printed = summary(cli, "learn", table)
+    assert (printed["ignored"], list(printed["next"])) == (["note"], ["a", "b"])
+    table.write_text("a,late,b\n" + "1,,2\n" * 300_000 + "1,3,2\n")
+    assert "row 300002, column late: " in cli("learn", table, status=1).stderr
+
+
 def test_prices_are_converted_or_refused(cli, root, tmp_path):
     prices = root / "examples/prices.csv"
     assert "--prices" in cli("learn", prices, "--loss=log-wealth", status=1).stderr

@@ -215,7 +215,7 @@ def test_a_thousand_long_names_make_a_small_page(report, tmp_path, command, by):
     close(weights.sum(axis=1), 1)
 
 
-@pytest.mark.parametrize("rows", ["", "1,1\n", "0,0\n0,0\n", "1e60,-1e60\n1e-300,0\n"])
+@pytest.mark.parametrize("rows", ["1,1\n", "0,0\n0,0\n", "1e60,-1e60\n1e-300,0\n"])
 @pytest.mark.parametrize("command", ["learn", "combine"])
 def test_the_smallest_tables_have_pages(report, command, rows):
     page = report(command, "-", input="y,a\n" + rows)

@@ -146,3 +146,98 @@ def test_append_takes_old_times_as_new(feed):
 def test_the_best_mix_is_unknown_on_resume(feed):
     assert feed(forecasts(10), "--best-mix")[0]["best_mix_loss"] > 0
     assert feed(forecasts(20), "--best-mix")[0]["best_mix"] is None
+
+
+def days(*dates):
+    return [[date, *row[1:]] for date, row in zip(dates, forecasts(len(dates)), strict=True)]
+
+
+@pytest.mark.parametrize("year", ["2024", "24"])
+def test_ambiguous_dates_are_read_as_the_states_were(cli, feed, year):
+    feed(days(f"01/02/{year}", f"02/02/{year}"), "--date-order=dmy")
+    printed = feed(days(f"02/02/{year}", f"03/02/{year}", f"01/03/{year}")[1:])[0]
+    assert (printed["new_rows"], printed["rounds"]) == (2, 4)
+    assert feed(days("2024-03-02"))[0]["new_rows"] == 1
+    feed(days(f"03/03/{year}"))
+    refused = cli("combine", "t.csv", "--state=state", "--date-order=mdy", status=2)
+    assert "the date order is mdy, but the state was made with dmy" in refused.stderr
+
+
+def test_the_date_order_changes_only_between_tables_that_show_it(cli, feed, tmp_path):
+    feed(days("02/01/2024"), "--date-order=dmy", state="assumed")
+    feed(days("13/01/2024"))
+    assert feed(days("01/14/2024"))[0]["new_rows"] == 1
+    assert "made with dmy" in cli("combine", "t.csv", "--state=assumed", status=2).stderr
+    write(tmp_path / "t.csv", HEADER, days(45306))
+    assert "state's times are dates" in cli("combine", "t.csv", "--state=state", status=1).stderr
+
+
+@pytest.mark.parametrize("command", ["combine", "learn"])
+def test_a_corrected_last_row_is_not_learned_twice(feed, command):
+    rows = forecasts(41)
+    feed(rows[:40], command=command)
+    rows[39][2] += 1
+    printed = feed(rows[39:], command=command)[0]
+    assert (printed["revised_rows"], printed["rounds"]) == (1, 41)
+
+
+def test_a_pending_row_behind_the_mark_is_late(feed):
+    rows = forecasts(10)
+    feed([*rows[:5], rows[9]])
+    printed = feed([blank(rows[4]), blank(rows[5])])[0]
+    assert (printed["seen_rows"], printed["late_rows"]) == (1, 1)
+
+
+def test_a_space_for_an_underscore_is_the_same_forecaster(feed):
+    feed(forecasts(5), header="time,y,a,b,model_c")
+    printed = feed(forecasts(6), header="time,y,a,b,Model C")[0]
+    assert (printed["joined"], printed["asleep"]) == ([], [])
+
+
+def test_series_come_and_go_but_are_not_respelt(cli, feed, tmp_path):
+    def shops(*keys):
+        return [[t, key, *rest] for (t, *rest), key in zip(forecasts(9), keys, strict=False)]
+
+    header = "time,shop,y,a,b,c"
+    assert feed(shops("new york", "rome"), "--by=shop", header=header)[0]["new_series"] == []
+    printed = feed(shops("oslo"), "--by=shop", header=header)[0]
+    assert (printed["new_series"], printed["series"]["rome"]["rounds"]) == (["oslo"], 1)
+    for keys, words in [
+        (["New  York"], 'row 2: the series "New  York" is "new york" in the state'),
+        (["Åre", "oslo", "åre"], 'row 4: the series "åre" is "Åre" in another row'),
+    ]:
+        write(tmp_path / "t.csv", header, shops(*keys))
+        assert words in cli("combine", "t.csv", "--by=shop", "--state=state", status=1).stderr
+    assert len(feed(shops("Rome"), "--by=shop", "--match-case", header=header)[0]["series"]) == 4
+    assert len(feed(shops("Rome", "bern"), "--by=shop", header=header)[0]["series"]) == 5
+
+
+@pytest.mark.parametrize("command", ["combine", "learn"])
+def test_no_rows_start_no_state(cli, tmp_path, command):
+    table = write(tmp_path / "t.csv", HEADER, [])
+    assert "no rows" in cli(command, table, "--state=state", status=1).stderr
+    assert not (tmp_path / "state").exists()
+
+
+def test_a_linked_state_keeps_its_link_and_its_permissions(feed, tmp_path):
+    feed(forecasts(5), state="real")
+    (tmp_path / "real").chmod(0o640)
+    (tmp_path / "state").symlink_to("real")
+    feed(forecasts(6))
+    assert (tmp_path / "state").is_symlink()
+    assert (tmp_path / "real").stat().st_mode & 0o777 == 0o640
+    assert feed([], state="real")[0]["rounds"] == 6
+
+
+@pytest.mark.parametrize("command", ["combine", "learn"])
+def test_a_typo_in_a_short_file_does_not_drop_its_column(cli, feed, tmp_path, command):
+    feed(forecasts(5), command=command)
+    write(tmp_path / "t.csv", HEADER, [[9, 1, 2, "tbd", 3]])
+    assert "row 2, column b: " in cli(command, "t.csv", "--state=state", status=1).stderr
+    if command == "combine":
+        assert summary(cli, command, "t.csv", "--state=state", "--ignore=b")["asleep"] == ["b"]
+
+
+def test_a_key_that_is_misspelt_once_is_named(feed):
+    rows = [[t, "rome." if t == 7 else "rome", *rest] for t, *rest in forecasts(20)]
+    assert feed(rows, "--by=shop", header="time,shop,y,a,b,c")[0]["new_series"] == ["rome."]

@@ -61,8 +61,18 @@ def test_the_default_survives_a_mistyped_value(row, column, options):
         for t in (np.c_[y, x], typed)
     )
     assert hit[row + 1 :].mean() <= 1.25 * clean[row + 1 :].mean()
-    if row >= options.get("delay", 1):
-        assert hit[row] < 100, "the mistake does not reach its own row's forecast"
+    assert hit[row] < 100, "the mistake does not reach its own row's forecast"
+
+
+@pytest.mark.parametrize("row", [0, 1, 10, 300])
+@pytest.mark.parametrize("factors", [(1000, 1000), (1000, -1000), (1000, 1e6)], ids=str)
+def test_the_default_survives_two_mistakes_in_a_row(row, factors):
+    x, y = series(spreads=(1, 2, 3, 4, 5))
+    clean = losses(hn.combine(x, y).forecast, y)
+    x[row, :2] *= factors
+    result = hn.combine(x, y)
+    assert result.weights[row, :2].tolist() == [0, 0]
+    assert losses(result.forecast, y)[row + 1 :].mean() <= 1.25 * clean[row + 1 :].mean()
 
 
 def test_a_forecaster_who_is_always_wild_loses_its_weight():

@@ -157,3 +157,17 @@ def test_faults_name_their_place(one):
 def test_no_rows(stores):
     result = hn.combine(stores[:0])
     assert (len(result.forecast), result.summary.rounds, result.summary.series) == (0, 0, {})
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize("as_array", [False, True])
+def test_outcomes_given_apart_are_as_if_named(root, library, as_array):
+    frame = pytest.importorskip(library).read_csv(root / "examples/stores.csv")[::-1]
+    named = hn.combine(frame, "y", best_mix=True)
+    y = frame["y"].to_numpy() if as_array else frame["y"]
+    for table in (frame, frame[[name for name in frame.columns if name != "y"]]):
+        result = hn.combine(table, y, best_mix=True)
+        np.testing.assert_array_equal(result.forecast, named.forecast)
+        assert result.summary.best_mix == named.summary.best_mix
+    with pytest.raises(ValueError, match="rows"):
+        hn.combine(frame, [1, 2])
