@@ -34,6 +34,7 @@ demo: all
 
 install: all
 	cmake --install build --prefix $(PREFIX)
+	@if [ "$$(id -u)" = 0 ] && [ -z "$(DESTDIR)" ]; then ldconfig; fi
 
 deb: all
 	$(NEED) deb
