@@ -5,6 +5,7 @@ Run this file itself for each method's regret on generated problems, beside SPSA
 
 from __future__ import annotations
 
+import random
 import sys
 from collections.abc import Callable, Iterator
 from statistics import fmean, geometric_mean
@@ -93,6 +94,7 @@ class Problem(NamedTuple):
     measure: Measure = normal(0.02)
     period: float = 3000  # of the optimum's drift
     jumps: int = 0
+    roughness: float = 0  # the deviation of an error that depends on the point alone
 
 
 PROBLEMS = {
@@ -100,6 +102,9 @@ PROBLEMS = {
     "noisy, drifting": Problem(),
     "sudden changes": Problem(period=np.inf, jumps=3),
     "3 of 40 parameters matter": Problem(40, shape=lambda z: z[5::13] @ z[5::13]),
+    "4 of 100, the rest slightly": Problem(
+        100, shape=lambda z: z[7::25] @ z[7::25] + z @ z / 1000, measure=normal(0.005)
+    ),
     "coupled": Problem(shape=lambda z: z @ z + z.sum() ** 2),
     "only 3 sums of 30 matter": Problem(
         30, shape=lambda z: (z.reshape(3, 10).sum(1) ** 2).sum() / 10
@@ -108,9 +113,14 @@ PROBLEMS = {
     "saturating": Problem(5, shape=lambda z: 1 - np.exp(-3 * z @ z)),
     "Cauchy noise": Problem(measure=lambda cost, rng: cost + 0.02 * rng.standard_cauchy()),
     "rounded to 0.05": Problem(measure=lambda cost, _: 0.05 * round(cost / 0.05)),
+    "rough, but repeatable": Problem(measure=normal(0), roughness=0.02),
     "win or lose": Problem(4, 5000, measure=lambda cost, rng: float(rng.random() < 0.3 + cost / 2)),
     "100 rounds": Problem(4, 100),
 }
+
+
+def hashed(point: Any) -> float:
+    return random.Random(point.tobytes()).gauss(0, 1)
 
 
 def regret(problem: Problem, tuner: Any, seed: int) -> float:
@@ -121,8 +131,10 @@ def regret(problem: Problem, tuner: Any, seed: int) -> float:
     for t in range(problem.rounds):
         swing = 0.3 * np.sin(2 * np.pi * (t / problem.period + phases))
         optimum = places[t * len(places) // problem.rounds] + swing
-        costs = [problem.shape(point - optimum) for point in tuner.ask()]
-        tuner.tell(*(problem.measure(cost, rng) for cost in costs))
+        points = tuner.ask()
+        costs = [problem.shape(point - optimum) for point in points]
+        errors = [problem.roughness and problem.roughness * hashed(point) for point in points]
+        tuner.tell(*(problem.measure(cost, rng) for cost in np.add(costs, errors)))
         total += fmean(costs)
     return total
 

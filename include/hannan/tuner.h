@@ -63,7 +63,7 @@ HN_API const hn_tuner_options *hn_tuner_get_options(const hn_tuner *tuner);
 HN_API const hn_parameter *hn_tuner_parameters(const hn_tuner *tuner);
 
 /* Opens a trial: two points of the set to measure. Trials count from 1, and several may be open.
- * "auto" sometimes asks for the same point twice, to measure the noise. */
+ * "auto" sometimes asks for two all but equal points, to measure the noise. */
 HN_API hn_status hn_tuner_ask(hn_tuner *tuner, uint64_t *trial, double *a, double *b,
                               hn_error *error);
 

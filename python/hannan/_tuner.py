@@ -127,7 +127,7 @@ class Tuner(TunerView):
     def ask(self) -> Trial:
         """Open a trial: `a, b = trial = tuner.ask()`. Several may be open at once.
 
-        The default method sometimes asks for the same point twice, to measure the noise.
+        The default method sometimes asks for two all but equal points, to measure the noise.
         """
         number, points = _core.tuner_ask(self._handle)
         return as_trial(number, points)

@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-/* With fewer axes than this, each gets a full first visit. */
-enum { FEWEST_SCREENED = 7, SCREENINGS = 3, REPEAT_EVERY = 32 };
+enum { REPEAT_EVERY = 32, EARLY_REPEATS = 12 };
 
 static void visit(void *tuner, hn_visitor *v) {
     hn_auto *self = ((hn_tuner *)tuner)->own;
@@ -43,47 +42,18 @@ static bool exceeds_noise(const hn_common *common, double gap, double deviations
     return gap > deviations * sqrt(2 * hn_gauge_variance(&common->gauge));
 }
 
-/* Axes that matter can cancel each other in a group, so those passed over get further chances. */
-static void screen_again(hn_auto *self, size_t n) {
-    hn_campaign *c = self->campaign;
-    if (hn_quiet_run(c) == 1 || ++c->screenings >= SCREENINGS) return;
-    for (size_t i = 0; i < n; i++) hn_axis_reconsider(&self->axes[i]);
-}
-
-/* Takes in the first sight of some axes. True if they were passed over. */
-static bool learn_screen(hn_tuner *tuner, const hn_trial *trial, double gap) {
-    hn_auto *self = tuner->own;
-    hn_campaign *c = self->campaign;
-    hn_axis *axes = self->axes + (size_t)trial->axis;
-    /* Missing an axis costs more than visiting one in vain, so the noise is taken at face value. */
-    bool quiet = fabs(gap) <= 1.8 * M_SQRT2 * c->common.gauge.noise;
-    for (size_t i = 0; i < (size_t)trial->span; i++) {
-        if (axes[i].visits > 0 || hn_axis_is_mid_visit(&axes[i])) continue;
-        if (quiet) hn_axis_pass_over(&axes[i], &c->common);
-        if (!quiet && trial->span > 1) axes[i].asked_at = 0;
-    }
-    if (quiet) {
-        c->quiet += trial->span;
-        c->suspects = fmax(c->suspects - trial->span, 0);
-    } else {
-        c->loud += trial->span == 1;
-        c->suspects = trial->span > 1 ? trial->span : 0;
-    }
-    bool settled = quiet || trial->span == 1;
-    if (settled && trial->axis + trial->span == c->common.axes)
-        screen_again(self, tuner->space.axes);
-    return quiet;
-}
-
 static void learn_probe(hn_tuner *tuner, const hn_trial *trial, double gap) {
     hn_auto *self = tuner->own;
     hn_campaign *c = self->campaign;
     size_t i = (size_t)trial->axis;
     hn_axis *axis = &self->axes[i];
-    bool first_sight = axis->visits == 0 && !hn_axis_is_mid_visit(axis);
-    if (first_sight && tuner->space.axes >= FEWEST_SCREENED && learn_screen(tuner, trial, gap))
-        return;
-    hn_probe probe = {trial->center, fabs(trial->width), gap / (2 * trial->width)};
+    if (hn_screen_learn(tuner, trial, gap)) return;
+    hn_probe probe = {.center = trial->center,
+                      .width = fabs(trial->width),
+                      .slope = gap / (2 * trial->width),
+                      .stale = c->common.travel - trial->travel};
+    /* The optimum has moved on since a trial that others have overtaken. */
+    probe.center += axis->optimum.trend * ((double)tuner->asked - trial->id);
     hn_axis_learn(axis, &c->common, probe, self->center[i], c->outside);
     if (axis->suspect.width > 0) c->repeat_at -= REPEAT_EVERY / 2.0; /* has the noise grown? */
     if (hn_axis_is_mid_visit(axis)) self->follow_up = i + 1;
@@ -134,17 +104,28 @@ static void absorb_shock(hn_auto *self, size_t n, double rise) {
  * is followed up at once. */
 static void schedule_repeat(hn_campaign *c, const hn_trial *trial) {
     const hn_gauge *gauge = &c->common.gauge;
-    double wait = fmin((gauge->noise > 0 ? 2 : 8) * gauge->repeats, REPEAT_EVERY);
+    double wait =
+        fmin((gauge->noise > 0 || gauge->repeats < 5 ? 2 : 8) * gauge->repeats, REPEAT_EVERY);
     c->repeat_at = gauge->streak != 0 ? 0 : fmax(c->repeat_at, trial->id + 1 + wait);
 }
 
-/* If noise that was well known has changed, it casts no doubt on what was measured before. */
+/* If noise that was well known has changed, it casts no doubt on what was measured before. But
+ * noise that the first repeats missed may have passed for curvature. */
 static double observe(hn_tuner *tuner, double cost_a, double cost_b, bool same_point) {
     hn_auto *self = tuner->own;
-    hn_gauge *gauge = &self->campaign->common.gauge;
-    double repeats = gauge->repeats, rise = hn_gauge_observe(gauge, cost_a, cost_b, same_point);
-    bool changed = gauge->repeats < repeats / 3;
-    for (size_t i = 0; changed && i < tuner->space.axes; i++) self->axes[i].exposure = 0;
+    hn_gauge *gauge = &self->campaign->common.gauge, before = *gauge;
+    double rise = hn_gauge_observe(gauge, cost_a, cost_b, same_point);
+    bool changed = gauge->repeats < before.repeats / 3;
+    bool appeared = before.noise == 0 && gauge->noise > 0 && before.repeats < EARLY_REPEATS;
+    for (size_t i = 0; (changed || appeared) && i < tuner->space.axes; i++) {
+        hn_axis *axis = &self->axes[i];
+        if (!appeared) {
+            axis->exposure = 0;
+        } else if (axis->visits > 1) {
+            axis->check_at = 0;
+            axis->check_width = HN_FIRST_WIDTH / 2;
+        }
+    }
     return rise;
 }
 
@@ -158,11 +139,12 @@ static hn_status learn(hn_tuner *tuner, const hn_trial *trial, double cost_a, do
     c->common.now++;
     c->failures = 0;
     memcpy(self->safe, gap <= 0 ? a : b, size);
-    double rise = observe(tuner, cost_a, cost_b, memcmp(a, b, size) == 0);
+    double rise =
+        observe(tuner, cost_a, cost_b, trial->purpose == HN_REPEAT || memcmp(a, b, size) == 0);
     switch ((hn_purpose)trial->purpose) {
     case HN_PROBE: learn_probe(tuner, trial, gap); break;
     case HN_REPEAT: schedule_repeat(c, trial); break;
-    case HN_SCREEN: learn_screen(tuner, trial, gap); break;
+    case HN_SCREEN: hn_screen_learn(tuner, trial, gap); break;
     case HN_SCOUT:
         learn_scout(c, gap);
         memcpy(self->lead, b, size);
@@ -172,6 +154,7 @@ static hn_status learn(hn_tuner *tuner, const hn_trial *trial, double cost_a, do
         break;
     case HN_RETREAT: retreat(tuner, a);
     }
+    hn_screen_again(self, tuner->space.axes);
     if (rise > 0) absorb_shock(self, tuner->space.axes, rise);
     return HN_OK;
 }
@@ -181,6 +164,10 @@ static hn_status learn(hn_tuner *tuner, const hn_trial *trial, double cost_a, do
 static void skip(hn_tuner *tuner, const hn_trial *trial) {
     hn_auto *self = tuner->own;
     self->campaign->failures++;
+    if (trial->purpose == HN_SCREEN) {
+        hn_screen_mark(self, trial, trial->id, 0);
+        self->campaign->common.loud += self->campaign->common.loud + 1; /* towards single probes */
+    }
     if (trial->purpose != HN_PROBE) return;
     hn_axis *axis = &self->axes[(size_t)trial->axis];
     axis->width = fmax(0.7 * axis->width, fmin(axis->width, 0.01));

@@ -42,7 +42,8 @@ hn_status hn_auto_center(hn_tuner *tuner, double *center, hn_error *error) {
 
 /* Visits are best spaced by the inverse root of the rate at which an axis's error comes to cost.
  * An axis whose readings are mostly noise, or that presses on a bound, gains little from one. */
-static double urgency(const hn_axis *axis, double waited, double sweep) {
+static double urgency(const hn_axis *axis, const hn_common *common, double waited) {
+    double sweep = common->axes;
     if (waited > PATIENCE * sweep) return 1e280 * waited;
     /* An integer's neighbours may cost more to try than they are worth. */
     if (waited * hn_square(axis->width) < sweep * hn_square(axis->grain) &&
@@ -52,11 +53,12 @@ static double urgency(const hn_axis *axis, double waited, double sweep) {
     const hn_bank *optimum = &axis->optimum;
     double variance = 0.44 * (optimum->variance + axis->jump) + 1.44 * optimum->drift * waited;
     double beyond = fabs(optimum->level) > 1 ? fabs(optimum->level) - 1 : 0;
-    return waited * axis->stiffness * fabs(variance) /
+    /* Where few axes matter, a stiffness that does not stand out from its doubt is likely false. */
+    double credit =
+        hn_few_matter(common) ? 1 / (1 + 8 * axis->doubt / hn_square(axis->stiffness)) : 1;
+    return credit * waited * axis->stiffness * fabs(variance) /
            ((1 + hn_square(axis->blur)) * (1 + 9 * beyond * beyond));
 }
-
-static bool is_fresh(const hn_axis *axis) { return axis->visits == 0 && axis->asked_at == 0; }
 
 /* The number of axes, if none is worth a visit. */
 static size_t choose_axis(const hn_tuner *tuner, double id) {
@@ -64,36 +66,20 @@ static size_t choose_axis(const hn_tuner *tuner, double id) {
     size_t n = tuner->space.axes, chosen = n;
     double highest = -1;
     for (size_t i = 0; i < n; i++) {
-        if (is_fresh(&self->axes[i])) return i;
-        double score = urgency(&self->axes[i], id - self->axes[i].asked_at, (double)n);
+        double score =
+            urgency(&self->axes[i], &self->campaign->common, id - self->axes[i].asked_at);
         if (score > highest) highest = score, chosen = i;
     }
     return chosen;
 }
 
-/* Group testing: as many axes as are likely to hold one that matters, or half of those that do. */
-static size_t screen_size(const hn_tuner *tuner, size_t first) {
-    const hn_auto *self = tuner->own;
-    const hn_campaign *c = self->campaign;
-    double wanted = c->suspects > 0 ? c->suspects / 2 : hn_quiet_run(c);
-    size_t size = 1;
-    while ((double)size + 1 <= wanted && first + size < tuner->space.axes &&
-           is_fresh(&self->axes[first + size])) {
-        size++;
-    }
-    return size;
-}
-
-/* Off centre, so that an axis which is at its optimum shows too. */
-static void screen(const hn_tuner *tuner, hn_random *random, const hn_trial *trial, double *a,
-                   double *b) {
-    const hn_auto *self = tuner->own;
-    for (size_t i = (size_t)trial->axis; i < (size_t)(trial->axis + trial->span); i++) {
-        double draw = hn_random_uniform(random) - 0.5;
-        double width = self->axes[i].width * copysign(0.6 + 1.6 * fabs(draw), draw);
-        double edge = 1 - fmax(fabs(width), self->axes[i].grain);
-        a[i] = hn_clamp(a[i] + width / 2, -edge, edge);
-        hn_probe_axis(&tuner->space, i, width, a, b);
+/* A seeded simulation gives one point the same cost twice, however rough it is. So the two points
+ * of a repeat differ, by too little for a smooth cost to tell. */
+static void nudge(const hn_auto *self, size_t n, hn_random *random, double *point) {
+    double share = self->campaign->common.gauge.nudge / sqrt((double)n);
+    for (size_t i = 0; i < n; i++) {
+        double size = share * fmin(self->axes[i].width, HN_FIRST_WIDTH);
+        point[i] = hn_clamp(point[i] + copysign(size, hn_random_uniform(random) - 0.5), -1, 1);
     }
 }
 
@@ -152,13 +138,14 @@ static hn_purpose choose(const hn_tuner *tuner, hn_trial *trial) {
         trial->axis = (double)(self->follow_up - 1);
         return HN_PROBE;
     }
+    bool due = trial->id >= c->repeat_at;
+    /* While there seems to be no noise, a repeat can wait for the first visits. */
+    bool can_wait = c->common.gauge.repeats > 0 && c->common.gauge.noise == 0;
+    if (due && !can_wait) return HN_REPEAT;
+    if (hn_screen_choose(tuner, trial)) return trial->span > 1 ? HN_SCREEN : HN_PROBE;
     size_t i = choose_axis(tuner, trial->id);
-    if (trial->id >= c->repeat_at || i == tuner->space.axes) return HN_REPEAT;
+    if (due || i == tuner->space.axes) return HN_REPEAT;
     trial->axis = (double)i;
-    if (is_fresh(&self->axes[i])) {
-        trial->span = (double)screen_size(tuner, i);
-        return trial->span > 1 ? HN_SCREEN : HN_PROBE;
-    }
     bool lost = c->common.now - c->common.heard_at > 5 * c->common.axes + 10;
     return lost && trial->id >= c->scout_at ? HN_SCOUT : HN_PROBE;
 }
@@ -169,12 +156,14 @@ hn_status hn_auto_propose(hn_tuner *tuner, hn_random *random, hn_trial *trial, d
     size_t n = tuner->space.axes;
     hn_purpose purpose = choose(tuner, trial);
     trial->purpose = purpose;
+    trial->travel = self->campaign->common.travel;
     HN_TRY(hn_auto_center(tuner, self->next_center, error));
     memcpy(a, self->next_center, n * sizeof *a);
     if (purpose == HN_RETREAT) hn_space_locate(&tuner->space, self->safe, a);
     memcpy(b, a, n * sizeof *b);
     if (purpose == HN_RECHECK) hn_space_locate(&tuner->space, self->lead, b);
-    if (purpose == HN_SCREEN) screen(tuner, random, trial, a, b);
+    if (purpose == HN_SCREEN) hn_screen_plan(tuner, trial, a, b);
+    if (purpose == HN_REPEAT) nudge(self, n, random, b);
     if (purpose == HN_SCOUT) scout(self, n, random, b);
     if (purpose != HN_PROBE) return HN_OK;
     return probe_axis(tuner, (size_t)trial->axis, random, trial, a, b, error);
@@ -187,13 +176,13 @@ void hn_auto_opened(hn_tuner *tuner, const hn_trial *trial) {
     c->outside = self->next_outside;
     switch ((hn_purpose)trial->purpose) {
     case HN_PROBE:
-    case HN_SCREEN:
         self->follow_up = 0;
-        for (size_t i = 0; i < (size_t)trial->span; i++) {
-            self->axes[(size_t)trial->axis + i].asked_at = trial->id;
-        }
+        self->axes[(size_t)trial->axis].asked_at = trial->id;
         break;
-    case HN_REPEAT: c->repeat_at = trial->id + 3; break; /* until its result says otherwise */
+    case HN_SCREEN: hn_screen_mark(self, trial, 0, trial->id); break;
+    case HN_REPEAT:
+        c->repeat_at = trial->id + 3 + (double)tuner->open;
+        break; /* until its result says otherwise */
     case HN_SCOUT: c->scout_at = trial->id + 3 + fmax(c->scout_cost, 0) / 4; break;
     case HN_RECHECK: c->has_lead = 0; break;
     case HN_RETREAT: c->failures = 0;

@@ -10,23 +10,26 @@
 #define CHECK_EVERY 200
 
 void hn_axis_start(hn_axis *axis, double at) {
-    *axis = (hn_axis){.width = HN_FIRST_WIDTH, .reach = HN_REACH, .stiffness = HN_LIMP};
+    *axis = (hn_axis){
+        .width = HN_FIRST_WIDTH, .reach = HN_REACH, .stiffness = HN_LIMP, .gap = INFINITY};
     hn_bank_start(&axis->optimum, at);
 }
 
-void hn_axis_pass_over(hn_axis *axis, const hn_common *common) {
+void hn_axis_pass_over(hn_axis *axis, const hn_common *common, double gap2) {
     axis->visits = 1;
     axis->visited_at = common->now;
     axis->interval = common->axes;
-    axis->doubt = hn_gauge_variance(&common->gauge) / hn_square(hn_square(axis->width));
+    axis->doubt = fmax(hn_gauge_variance(&common->gauge), gap2) / hn_square(hn_square(axis->width));
     axis->stiffness = sqrt(axis->doubt) / 2 + HN_LIMP;
     axis->blur = 0.2;
 }
 
 void hn_axis_reconsider(hn_axis *axis) {
     if (axis->visits != 1 || axis->steepness2 != 0) return;
-    axis->visits = axis->asked_at = 0;
-    axis->width = HN_WIDEST;
+    axis->visits = axis->asked_at = axis->group = 0;
+    axis->gap = INFINITY;
+    axis->width = 0.33;
+    axis->aside = copysign(axis->width / 2, -axis->aside);
 }
 
 void hn_axis_unsettle(hn_axis *axis, double variance) {
@@ -84,7 +87,7 @@ static bool confirm(hn_axis *axis, const hn_common *common, hn_probe *probe, dou
 static bool borrow_curvature(hn_axis *axis, hn_common *common, double slope) {
     common->sloped++;
     common->slope_squares += slope * slope;
-    if (common->curved < 2) return false;
+    if (common->curved < 2 || hn_few_matter(common)) return false;
     double typical = hn_typical_curvature(common), mean = common->curvature_sum / common->curved;
     axis->reach = hn_clamp(0.57 * fabs(slope) / (typical + HN_LIMP), axis->reach, 2);
     double spread =
@@ -192,6 +195,8 @@ static void conclude(hn_axis *axis, hn_common *common, hn_probe probe, double co
     axis->residual2 += rate * (hn_square(stiffness * move) - axis->residual2);
     axis->blur = (noise2 + 0.035 * axis->residual2) * per2 + 1e-14;
     if (!first) axis->blur += fmin(axis->doubt * per2, 1) * offset * offset;
+    /* Were the axes coupled, the others' moves would have mended some of this slope already. */
+    axis->blur += 0.3 * probe.stale / stiffness;
     axis->blur = fmin(axis->blur, 1e12);
 
     double expected = axis->blur + axis->optimum.variance + axis->optimum.drift * elapsed;
@@ -205,6 +210,8 @@ static void conclude(hn_axis *axis, hn_common *common, hn_probe probe, double co
                           .leftover = first ? 0.02 : 0, /* the noise is still barely known */
                           .judges = fabs(predicted) < 1 && stiffness > 2 * HN_LIMP};
     hn_bank_read(&axis->optimum, common->weights, &reading);
+    common->travel +=
+        stiffness * hn_square(hn_clamp(axis->optimum.level, -1, 1) - hn_clamp(predicted, -1, 1));
     axis->jump = 0;
     axis->doubt += hn_square(0.005 * stiffness);
     axis->interval += first ? common->axes : fmax(0.3, rate) * (elapsed - axis->interval);
@@ -215,7 +222,8 @@ static void conclude(hn_axis *axis, hn_common *common, hn_probe probe, double co
 static hn_probe blend(hn_probe one, hn_probe other, double share) {
     return (hn_probe){.center = one.center + share * (other.center - one.center),
                       .width = other.width,
-                      .slope = one.slope + share * (other.slope - one.slope)};
+                      .slope = one.slope + share * (other.slope - one.slope),
+                      .stale = one.stale + share * (other.stale - one.stale)};
 }
 
 /* A tie is natural at the optimum, but not beside it. There it means that the cost is flat or
@@ -253,7 +261,7 @@ void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here
     axis->visits++;
     /* The noise may have turned out larger than it seemed when the curvature was measured. */
     axis->doubt = fmax(axis->doubt, axis->exposure * hn_gauge_variance(&common->gauge));
-    bool tied = common->gauge.noise == 0 && probe.slope == 0 && (!paired || first.slope == 0);
+    bool tied = probe.slope == 0 && (!paired || first.slope == 0);
     if (paired) {
         if (!tied || axis->curvature <= 0) measure_curvature(axis, common, first, probe);
         probe = blend(first, probe, axis->visits == 1 ? 0.75 : 0.5);

@@ -23,6 +23,7 @@
 /* These hold doubles only, so that they are saved as arrays. */
 typedef struct {
     double center, width, slope; /* a width of 0 means that there is no probe */
+    double stale; /* the travel between its ask and its tell, while other trials were told */
 } hn_probe;
 
 typedef struct {
@@ -39,8 +40,11 @@ typedef struct {
     double steepness2, residual2; /* mean squares: of the slope, and of its surprise */
     double blur;                  /* the variance of the last reading */
     double reach, last_move;      /* the trust region, and the move that last tested it */
-    hn_probe last;                /* sums up the last visit */
-    hn_probe first, suspect;      /* of a visit that is under way */
+    double group,
+        gap;       /* until its first visit: whom it was screened with, and their gap or infinity */
+    double aside;  /* how far off centre it is screened */
+    hn_probe last; /* sums up the last visit */
+    hn_probe first, suspect; /* of a visit that is under way */
 } hn_axis;
 
 /* What the axes have in common. */
@@ -51,6 +55,8 @@ typedef struct {
     double heard_at;  /* when a probe last found more than noise */
     /* Sums over first visits, from which the axes still to come borrow. */
     double curved, curvature_sum, curvature_squares, sloped, slope_squares;
+    double travel;      /* the summed squared moves of the axes, each times its stiffness */
+    double loud, quiet; /* at first sight: the axes that mattered, and the groups that did not */
 } hn_common;
 
 void hn_axis_start(hn_axis *axis, double at);
@@ -63,6 +69,11 @@ static inline double hn_axis_target(const hn_axis *axis, const hn_common *common
 
 static inline bool hn_axis_is_mid_visit(const hn_axis *axis) {
     return axis->first.width > 0 || axis->suspect.width > 0;
+}
+
+/* Whether groups are worth testing. Among many axes, that is presumed. */
+static inline bool hn_few_matter(const hn_common *common) {
+    return common->quiet + common->axes / 16 >= 3 * common->loud + 2;
 }
 
 static inline double hn_typical_curvature(const hn_common *common) {
@@ -78,8 +89,8 @@ hn_probe hn_axis_plan(const hn_axis *axis, const hn_common *common, double here,
 /* Learns from a probe. `outside` is how far the targets lie outside a set that is not a box. */
 void hn_axis_learn(hn_axis *axis, hn_common *common, hn_probe probe, double here, double outside);
 
-/* Counts a first visit as done, for an axis along which nothing but noise was seen. */
-void hn_axis_pass_over(hn_axis *axis, const hn_common *common);
+/* Counts a first visit as done, for an axis whose share of a squared gap was only `gap2`. */
+void hn_axis_pass_over(hn_axis *axis, const hn_common *common, double gap2);
 
 /* If it was passed over, makes it new again, for a probe that is wider and off centre. */
 void hn_axis_reconsider(hn_axis *axis);

@@ -41,9 +41,8 @@ hn_probe hn_axis_plan(const hn_axis *axis, const hn_common *common, double here,
     if (paired) width = fmax(width, checking_width(axis, common));
     width = second ? axis->first.width : fmin(fmax(width, axis->grain), 1);
     if (axis->visits == 0) {
-        if (second) center = step_downhill(axis, common);
-        bool again = axis->width > HN_FIRST_WIDTH || axis->asked_at > 0;
-        if (!second && again) center += copysign(width / 2, dither);
+        center = second ? step_downhill(axis, common) : here + axis->aside;
+        if (!second && axis->asked_at > 0) center += copysign(width / 2, dither);
     } else if (paired) {
         double shift = fmin(fmax(SHIFT * width, axis->grain), 1 - width), edge = 1 - width - shift;
         center = hn_clamp(here, -edge, edge);

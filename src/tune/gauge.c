@@ -8,6 +8,8 @@
 #define OUTLIER 4.0
 /* A cost this many spreads above the level is out of the ordinary. */
 #define ALARM 8.0
+/* A repeat's nudge, if the cost seems smooth and exact. */
+#define SMOOTH_NUDGE 0.1
 #define LEVEL_MEMORY 20.0
 /* This many unusual gaps in a row mean that the noise has changed, and the rest are forgotten. */
 #define NEW_NOISE 4
@@ -45,6 +47,17 @@ static void measure_noise(hn_gauge *gauge, double gap) {
     gauge->noise = sum / (double)count / M_2_SQRTPI; /* the mean gap of two standard normals */
 }
 
+/* The gap of a repeat, or 0 if the cost is repeatable and a slope explains it. The nudge then
+ * grows, to find any roughness, and further after a tie, since the system may have rounded it away.
+ */
+static double beyond_nudge(hn_gauge *gauge, double gap) {
+    if (gauge->repeats == 0) gauge->repeatable = gap == 0;
+    bool smooth = gauge->repeatable != 0 && gap <= fmin(gauge->nudge, SMOOTH_NUDGE) * gauge->signal;
+    double least = smooth ? SMOOTH_NUDGE : 1e-3;
+    gauge->nudge = hn_clamp(gauge->nudge * (gap == 0 ? 4 : 0.85), least, 0.4);
+    return smooth ? 0 : gap;
+}
+
 static double watch_level(hn_gauge *gauge, double cost) {
     double rise = cost - gauge->level, earlier = gauge->rise;
     double usual = fmax(gauge->level_spread, fmax(gauge->noise, rounding_step(gauge) / 3));
@@ -71,7 +84,11 @@ static double watch_level(hn_gauge *gauge, double cost) {
 double hn_gauge_observe(hn_gauge *gauge, double cost_a, double cost_b, bool same_point) {
     double gap = fabs(cost_a - cost_b);
     if (gap > 0 && (gauge->quantum == 0 || gap < gauge->quantum)) gauge->quantum = gap;
-    if (same_point) measure_noise(gauge, gap);
+    if (same_point) measure_noise(gauge, beyond_nudge(gauge, gap));
+    if (!same_point && gap > 0) {
+        gauge->signal =
+            gauge->signal > 0 ? hn_clamp(gap, 0.75 * gauge->signal, 2 * gauge->signal) : gap;
+    }
     if (!same_point && gap == 0) gauge->ties++;
     return watch_level(gauge, fmin(cost_a, cost_b));
 }

@@ -10,6 +10,7 @@ typedef struct {
     /* The method's notes. The trial moves `span` axes from `axis` on, and `width` is the signed
      * distance from `center` to the first point. */
     double purpose, axis, span, center, width;
+    double travel;   /* how far the method had moved when it asked */
     double points[]; /* the user's two points, one after the other */
 } hn_trial;
 

@@ -3,6 +3,7 @@
 import copy
 import math
 import pickle
+import random
 
 import numpy as np
 import pytest
@@ -312,3 +313,50 @@ def test_hard_costs(seed):
     assert left(lambda x: bowl(x) + 0.02 * rng.standard_cauchy(), 1000) < 0.03
     assert left(noisy(lambda x: min(bowl(x), 0.25), 0.01, seed), 8000) < 0.01
     assert left(lambda x: float(rng.random() < 0.2 + 0.4 * bowl(x)), 2000) < 0.1
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("digits", [17, 3])
+def test_roughness_that_repeats_exactly_counts_as_noise(digits, seed):
+    def simulate(x):
+        return bowl(x) + random.Random(x.round(digits).tobytes()).gauss(0, 0.02)
+
+    tuner = hn.tune(simulate, CUBE, 1000, seed=seed)
+    assert bowl(tuner.best) < 0.005
+    assert tuner.summary.noise == pytest.approx(0.02, rel=0.5)
+
+
+def test_a_smooth_exact_cost_shows_no_noise():
+    assert hn.tune(bowl, CUBE, 30).summary.noise == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("deviation", [0, 0.005])
+def test_four_of_a_thousand_parameters_are_found_in_few_rounds(deviation, seed):
+    chosen = np.random.default_rng(seed).choice(1000, 4, replace=False)
+    measure = noisy(lambda x: bowl(x[chosen]) + 1e-6 * x.sum(), deviation, seed)
+    tuner = hn.tune(measure, hn.Box([-1] * 1000, 1), 120, seed=seed)
+    assert bowl(tuner.best[chosen]) < 0.03
+
+
+def test_screens_that_fail_give_way_to_single_probes():
+    def measure(x):
+        return bowl(x[-4:]) if np.count_nonzero(abs(x[:-4]) > 0.05) < 2 else None
+
+    assert bowl(hn.tune(measure, hn.Box([-1] * 40, 1), 100).best[-4:]) < 0.03
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_open_trials_do_not_make_coupled_parameters_overshoot(seed):
+    def cost(x):
+        return (x - 0.3) @ (x - 0.3) + (x - 0.3).sum() ** 2
+
+    tuner = hn.Tuner(hn.Box([-1] * 12, 1), seed=seed)
+    trials = [tuner.ask() for _ in range(16)]
+    costs = []
+    for _ in range(400):
+        trial = trials.pop(0)
+        tuner.tell(*map(cost, trial), trial)
+        trials.append(tuner.ask())
+        costs.append(cost(tuner.best))
+    assert max(costs[200:]) < cost(np.zeros(12)) / 20

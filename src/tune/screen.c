@@ -1,0 +1,126 @@
+/* First visits, in the order that pays: group testing, for when few of many axes matter.
+ *
+ * A screen shifts a group of unvisited axes at once. Each axis keeps its shift for a whole pass, so
+ * gaps add up, and to measure a part of a group is to know the rest as well. The loudest group is
+ * halved until one axis is left to visit, and quiet groups are passed over. */
+#include "tune/auto.h"
+
+/* With fewer axes than the first, each gets a full visit. With as many as the second, it is worth a
+ * round to screen them all at once, which shows what counts as loud. */
+enum { FEWEST_SCREENED = 7, FEWEST_SURVEYED = 16 };
+enum { PASSES = 4 };
+
+static bool is_unseen(const hn_axis *axis) {
+    return axis->visits == 0 && !hn_axis_is_mid_visit(axis);
+}
+
+static bool is_fresh(const hn_axis *axis) { return axis->visits == 0 && axis->asked_at == 0; }
+
+/* Signs and sizes vary, so that axes seldom cancel each other, and not in every pass. */
+static double shift_of(const hn_tuner *tuner, size_t i) {
+    const hn_auto *self = tuner->own;
+    uint64_t place = (uint64_t)fmin(fabs(self->campaign->passes), PASSES) * tuner->space.axes + i;
+    hn_random random = {.seed = tuner->options.seed, .round = ~place};
+    double draw = hn_random_uniform(&random) - 0.5;
+    return self->axes[i].width * copysign(0.6 + 1.6 * fabs(draw), draw);
+}
+
+bool hn_screen_choose(const hn_tuner *tuner, hn_trial *trial) {
+    const hn_auto *self = tuner->own;
+    const hn_common *common = &self->campaign->common;
+    const hn_axis *axes = self->axes;
+    size_t n = tuner->space.axes, first = 0, size = 0;
+    double loudest = -1;
+    for (size_t i = 0, start = 0, count = 0; i < n; i++) {
+        if (!is_fresh(&axes[i])) continue;
+        if (count == 0 || axes[i].group != axes[start].group) start = i, count = 0;
+        count++;
+        double loudness = fabs(axes[i].gap);
+        if (start == first || loudness > loudest) loudest = loudness, first = start, size = count;
+    }
+    if (size == 0) return false;
+    bool survey =
+        n >= FEWEST_SURVEYED && common->loud + common->quiet + self->campaign->loudest == 0;
+    if (!survey && !hn_few_matter(common)) size = 1;
+    /* Trials that overlap wait long for their results, so they cut a group into more parts. */
+    if (isfinite(loudest)) size /= 2 + tuner->open / 4;
+    size_t end = first + 1;
+    for (; size > 1; end++) size -= is_fresh(&axes[end]);
+    trial->axis = (double)first;
+    trial->span = (double)(end - first);
+    return true;
+}
+
+void hn_screen_plan(const hn_tuner *tuner, const hn_trial *trial, double *a, double *b) {
+    const hn_auto *self = tuner->own;
+    for (size_t i = (size_t)trial->axis; i < (size_t)(trial->axis + trial->span); i++) {
+        const hn_axis *axis = &self->axes[i];
+        if (!is_fresh(axis)) continue;
+        double shift = shift_of(tuner, i), edge = 1 - fmax(fabs(shift), axis->grain);
+        a[i] = hn_clamp(a[i] + axis->aside, -edge, edge);
+        hn_probe_axis(&tuner->space, i, shift, a, b);
+    }
+}
+
+void hn_screen_mark(hn_auto *self, const hn_trial *trial, double from, double to) {
+    hn_axis *axes = self->axes + (size_t)trial->axis;
+    for (size_t i = 0; i < (size_t)trial->span; i++) {
+        if (is_unseen(&axes[i]) && axes[i].asked_at == from) axes[i].asked_at = to;
+    }
+}
+
+static bool belongs(const hn_axis *axis, double group) {
+    return axis->group == group && is_unseen(axis);
+}
+
+/* Passes over a group whose gap is within the noise, or slight beside the loudest. Missing an axis
+ * costs more than visiting one in vain, so the noise is taken at face value. */
+static void judge(hn_auto *self, size_t n, double group) {
+    hn_campaign *c = self->campaign;
+    double size = 0, gap = 0;
+    for (size_t i = 0; i < n; i++) {
+        if (belongs(&self->axes[i], group)) size++, gap = fabs(self->axes[i].gap);
+    }
+    double slight = 0.1 * c->loudest * sqrt(size / (double)n);
+    if (size == 0 || gap > fmax(1.8 * M_SQRT2 * c->common.gauge.noise, slight)) return;
+    c->common.quiet++;
+    c->unsure += size > 1;
+    for (size_t i = 0; i < n; i++) {
+        if (belongs(&self->axes[i], group))
+            hn_axis_pass_over(&self->axes[i], &c->common, gap * gap / size);
+    }
+}
+
+bool hn_screen_learn(hn_tuner *tuner, const hn_trial *trial, double gap) {
+    hn_auto *self = tuner->own;
+    size_t n = tuner->space.axes, first = (size_t)trial->axis, end = first + (size_t)trial->span;
+    bool alone = trial->span == 1;
+    if (n < FEWEST_SCREENED || (alone && !is_unseen(&self->axes[first]))) return false;
+    double rest = self->axes[first].group;
+    double share = alone ? gap * shift_of(tuner, first) / trial->width : gap;
+    self->campaign->loudest = fmax(self->campaign->loudest, fabs(gap));
+    for (size_t i = 0; i < n; i++) {
+        hn_axis *axis = &self->axes[i];
+        if (axis->group != rest) continue;
+        bool inside = i >= first && i < end;
+        axis->gap = inside ? gap : axis->gap - share;
+        if (inside) axis->group = trial->id;
+    }
+    if (!alone) hn_screen_mark(self, trial, trial->id, 0);
+    judge(self, n, trial->id);
+    if (hn_few_matter(&self->campaign->common)) judge(self, n, rest);
+    if (!alone || !is_unseen(&self->axes[first])) return true;
+    self->campaign->common.loud++;
+    return false;
+}
+
+void hn_screen_again(hn_auto *self, size_t n) {
+    hn_campaign *c = self->campaign;
+    if (c->passes + 1 >= PASSES || c->unsure == 0) return;
+    for (size_t i = 0; i < n; i++) {
+        if (self->axes[i].visits == 0) return;
+    }
+    c->passes++;
+    c->unsure = 0;
+    for (size_t i = 0; i < n; i++) hn_axis_reconsider(&self->axes[i]);
+}
