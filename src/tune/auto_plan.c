@@ -5,8 +5,10 @@
 
 enum { FAILURES_BEFORE_RETREAT = 3, SETTLING_STEPS = 8 };
 
-/* No axis waits for more than this many sweeps. */
+/* An axis is overdue after this many sweeps. Many may be so at once, and must not crowd out the
+ * rest, so they have only some of the rounds. */
 #define PATIENCE 8.0
+#define OVERDUE_EVERY 5.0
 
 /* The point of a convex space at which the axes' parabolas sum to least, by projected descent from
  * the last one. The nearest point would do only if they were all equally stiff. */
@@ -42,9 +44,9 @@ hn_status hn_auto_center(hn_tuner *tuner, double *center, hn_error *error) {
 
 /* Visits are best spaced by the inverse root of the rate at which an axis's error comes to cost.
  * An axis whose readings are mostly noise, or that presses on a bound, gains little from one. */
-static double urgency(const hn_axis *axis, const hn_common *common, double waited) {
-    double sweep = common->axes;
-    if (waited > PATIENCE * sweep) return 1e280 * waited;
+static double urgency(const hn_axis *axis, const hn_common *common, double id) {
+    double sweep = common->axes, waited = id - axis->asked_at;
+    if (waited > PATIENCE * sweep && fmod(id, OVERDUE_EVERY) == 0) return 1e280 * waited;
     /* An integer's neighbours may cost more to try than they are worth. */
     if (waited * hn_square(axis->width) < sweep * hn_square(axis->grain) &&
         axis->grain > 1.01 * axis->width && axis->check_width == 0) {
@@ -66,8 +68,7 @@ static size_t choose_axis(const hn_tuner *tuner, double id) {
     size_t n = tuner->space.axes, chosen = n;
     double highest = -1;
     for (size_t i = 0; i < n; i++) {
-        double score =
-            urgency(&self->axes[i], &self->campaign->common, id - self->axes[i].asked_at);
+        double score = urgency(&self->axes[i], &self->campaign->common, id);
         if (score > highest) highest = score, chosen = i;
     }
     return chosen;

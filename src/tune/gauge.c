@@ -87,7 +87,7 @@ double hn_gauge_observe(hn_gauge *gauge, double cost_a, double cost_b, bool same
     if (same_point) measure_noise(gauge, beyond_nudge(gauge, gap));
     if (!same_point && gap > 0) {
         gauge->signal =
-            gauge->signal > 0 ? hn_clamp(gap, 0.75 * gauge->signal, 2 * gauge->signal) : gap;
+            gauge->signal > 0 ? hn_clamp(gap, 0.9 * gauge->signal, 2 * gauge->signal) : gap;
     }
     if (!same_point && gap == 0) gauge->ties++;
     return watch_level(gauge, fmin(cost_a, cost_b));
