@@ -1,9 +1,13 @@
 """Two threads, beside one."""
 
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 import hannan as hn
+from commands import against_pandas, write_table
 from harness import Race
 
 
@@ -35,3 +39,8 @@ def races():
         "Combining 200 series of 1,000 rows",
         lambda threads: lambda: hn.combine(frame, "y", by="unique_id", threads=threads).forecast,
     )
+
+    with tempfile.TemporaryDirectory() as folder:  # one thread reads while the other learns
+        path = Path(folder) / "table.csv"
+        write_table(path, [f"c{i}" for i in range(10)])
+        yield against_pandas("100 MB, 10 columns", path, "learn --method entropy")

@@ -37,7 +37,7 @@ static hn_status argmax_block(const hn_set *set, const hn_draws *draws,
     lead_side(set, draws, 1, 0, work, highest, above);
     lead_side(set, draws, -1, 0, work, lowest, below);
     double level = above[0] > below[0] ? above[0] : below[0];
-    if (level > 1e9 * fabs(draws->eta)) { /* again, where rounding cannot swallow the noise */
+    if (level > 1e4 * fabs(draws->eta)) { /* again, where rounding cannot swallow the noise */
         lead_side(set, draws, 1, level, work, highest, above);
         lead_side(set, draws, -1, level, work, lowest, below);
     }
