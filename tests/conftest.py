@@ -33,10 +33,13 @@ def program():
 
 @pytest.fixture
 def cli(program, tmp_path):
-    """Runs hannan in the test's own folder, and checks its exit status."""
+    """Runs hannan in the test's own folder, and checks its exit status.
 
-    def run(*arguments, status=0, **options):
-        command = [program, *map(str, arguments)]
+    `under` is a command that sets limits first: a preexec_fn is unsafe once JAX has its threads.
+    """
+
+    def run(*arguments, status=0, under=(), **options):
+        command = [*under, program, *map(str, arguments)]
         options = {"cwd": tmp_path, "text": True, "timeout": 300, **options}
         done = subprocess.run(command, capture_output=True, **options)
         assert done.returncode == status, done.stderr

@@ -6,7 +6,6 @@ import gzip
 import json
 import os
 import pty
-import resource
 import signal
 import subprocess
 
@@ -137,12 +136,11 @@ def test_names_cannot_become_formulas(cli):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_ctrl_c_leaves_no_file(program, tmp_path, command):
-    arguments = [program, command, "-", "-o", "rows.csv"]
+    arguments = ["env", "--default-signal=INT", program, command, "-", "-o", "rows.csv"]
     with subprocess.Popen(
         arguments,
         cwd=tmp_path,
         stdin=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as run:
         run.stdin.write(b"y,a,b\n")
         while not os.listdir(tmp_path):
@@ -170,11 +168,7 @@ def test_a_wait_for_the_state_shows_on_a_terminal(program, tmp_path, frame):
 
 
 def capped(mebibytes, seconds):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (mebibytes * MIB,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (seconds,) * 2)
-
-    return {"preexec_fn": cap}
+    return {"under": ["prlimit", f"--data={mebibytes * MIB}", f"--cpu={seconds}"]}
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import json
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -98,12 +97,8 @@ def test_three_writers_lose_no_update(cli, command, updates, tmp_path):
 @both
 def test_a_full_disk_leaves_the_state(cli, command, state, tmp_path):
     before = state.read_bytes()
-
-    def fill():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2,) * 2)
-
-    assert "state" in cli(command, "t.csv", "--state=state", preexec_fn=fill, status=1).stderr
+    full = "env", "--ignore-signal=XFSZ", "prlimit", f"--fsize={len(before) // 2}"
+    assert "state" in cli(command, "t.csv", "--state=state", under=full, status=1).stderr
     assert "space" in cli(command, "t.csv", "--state=state", "--output=/dev/full", status=1).stderr
     assert state.read_bytes() == before
     assert not (tmp_path / "state.tmp").exists()

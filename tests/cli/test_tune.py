@@ -146,15 +146,17 @@ def test_jobs_run_at_once(cli):
     assert (result["rounds"], result["failed"], result["best"]) == (30, 0, {"x": 0})
 
 
+INTERRUPTIBLE = "env", "--default-signal=INT"  # even if the tests run in the background
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_the_children_and_keeps_the_state(cli, program, tmp_path, stop):
     script = """echo >> calls; [ $(wc -l < calls) -le 6 ] && echo "$0" && exit
                 (trap '' TERM; exec sleep 60) & echo $! > new; mv new pid; wait"""
     process = subprocess.Popen(
-        [program, "tune", *X, *STATE, "-o", "t.csv", *shell(script)],
+        [*INTERRUPTIBLE, program, "tune", *X, *STATE, "-o", "t.csv", *shell(script)],
         cwd=tmp_path,
         stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_until((tmp_path / "pid").exists)
     process.send_signal(stop)
