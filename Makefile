@@ -17,6 +17,7 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 WITH_CLANG = -DHANNAN_TESTS=ON -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
 SANITIZED = $(WITH_CLANG) -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-O1
 WITH_PYTHON = -DHANNAN_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+LLVM = $(if $(shell command -v clang-tidy-14),-14)
 CTEST = ctest -j$(JOBS) --output-on-failure --no-tests=error --test-dir
 C_FILES = $(shell find include src cli python tests examples bench \
                        -name '*.[ch]' -o -name '*.cpp')
@@ -60,23 +61,23 @@ reference: python
 	PYTHONPATH=python $(VENV)/bin/python scripts/reference.py
 
 format: $(READY)
-	clang-format -i $(C_FILES)
+	clang-format$(LLVM) -i $(C_FILES)
 	$(VENV)/bin/ruff format
 
 lint: $(READY)
-	clang-format --dry-run --Werror $(C_FILES)
+	clang-format$(LLVM) --dry-run --Werror $(C_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 	$(CONFIGURE) -B build/lint $(WITH_CLANG) $(WITH_PYTHON)
 	printf '%s\n' $(filter-out %.h,$(C_FILES)) | \
-	    xargs -P$(JOBS) -n1 clang-tidy -p build/lint --quiet --extra-arg=-fno-caret-diagnostics
+	    xargs -P$(JOBS) -n1 clang-tidy$(LLVM) -p build/lint --quiet --extra-arg=-fno-caret-diagnostics
 
 # The sanitizers need no Python, so they run while its packages download.
 test:
-	$(NEED) build python test browser deb
-	@$(MAKE) -j2 $(READY) test-address
-	@$(MAKE) test-thread test-c lint test-python
+	$(NEED) build python test lint browser deb
+	@$(MAKE) -j2 $(READY) test-address test-thread
+	@$(MAKE) test-c lint test-python
 
 test-c: python
 	$(CTEST) build
